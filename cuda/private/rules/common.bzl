@@ -1,0 +1,55 @@
+"""Small helpers that several rules share."""
+
+load("@rules_cc//cc:find_cc_toolchain.bzl", "find_cc_toolchain", "use_cc_toolchain")
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load("@rules_python//python:py_info.bzl", "PyInfo")
+load(":cuda_toolchain.bzl", "CUDA_TOOLCHAIN")
+
+TOOLCHAINS = use_cc_toolchain() + [CUDA_TOOLCHAIN]
+
+def configure_cc(ctx):
+    """Returns the C++ toolchain, as `toolchain`, and the target's `features` in it."""
+    toolchain = find_cc_toolchain(ctx)
+    return struct(
+        toolchain = toolchain,
+        features = cc_common.configure_features(
+            ctx = ctx,
+            cc_toolchain = toolchain,
+            requested_features = ctx.features,
+            unsupported_features = ctx.disabled_features,
+        ),
+    )
+
+def providers_of(provider, targets):
+    """Returns `provider` from each of the targets that has it."""
+    return [target[provider] for target in targets if provider in target]
+
+def merge_runfiles(ctx, targets, files = []):
+    """Returns runfiles with `files` and the runfiles of `targets`."""
+    return ctx.runfiles(files).merge_all([target[DefaultInfo].default_runfiles for target in targets])
+
+def merge_py_info(infos, sources = [], imports = []):
+    """Returns a `PyInfo` with `sources`, `imports`, and those of `infos`."""
+    return PyInfo(
+        imports = depset(imports, transitive = [info.imports for info in infos]),
+        transitive_sources = depset(sources, transitive = [info.transitive_sources for info in infos]),
+        uses_shared_libraries = True,
+    )
+
+def expand_options(ctx, attribute):
+    """Expands an attribute as `cc_library` does: locations, Make variables, then shell words.
+
+    Args:
+      ctx: the rule context.
+      attribute: the name of a string list attribute.
+
+    Returns:
+      A list of strings.
+    """
+    words = []
+    for option in getattr(ctx.attr, attribute):
+        if "$" in option:
+            option = ctx.expand_location(option, ctx.attr.additional_inputs)
+            option = ctx.expand_make_variables(attribute, option, {})
+        words.extend(ctx.tokenize(option))
+    return words
