@@ -1,0 +1,140 @@
+package toolchains
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"rules_cudaext/toolchains/schema"
+)
+
+// defaultStandard is nvcc's own default since CUDA 12, and the lowest that CCCL 3 accepts.
+const defaultStandard = 17
+
+// Reasons collects the choices made.
+type Reasons []*schema.Reason
+
+// Add records one choice.
+func (r *Reasons) Add(subject, choice, why string) {
+	*r = append(*r, &schema.Reason{Subject: subject, Choice: choice, Why: why})
+}
+
+// Facts is what Resolve decides from.
+type Facts struct {
+	Toolkit  *schema.Toolkit
+	Nvcc     string
+	Compiler *schema.Compiler
+	Platform Platform
+	// Mode is Bazel's compilation mode.
+	Mode string
+	Host HostFlags
+	// Standards are those that nvcc accepts with this compiler.
+	Standards []int32
+}
+
+// Resolve chooses the flags for a toolkit and a host compiler.
+func Resolve(facts Facts) (*schema.Resolution, error) {
+	why := Reasons(slices.Clone(facts.Toolkit.GetReasons()))
+	why.Add("host compiler", describeCompiler(facts.Compiler), facts.Compiler.GetOrigin())
+
+	standard, err := chooseStandard(facts, &why)
+	if err != nil {
+		return nil, err
+	}
+	hostFlags := slices.Clone(facts.Host.Flags)
+	if facts.Compiler.GetFamily() == schema.Compiler_MSVC {
+		if hostFlags, err = oneRuntime(hostFlags, facts.Mode, &why); err != nil {
+			return nil, err
+		}
+	}
+	for _, rule := range facts.Platform.HostFlags {
+		hostFlags = append(hostFlags, rule.Flag)
+		why.Add("host flag", rule.Flag, rule.Why)
+	}
+
+	nvccFlags := []string{"-ccbin=" + facts.Compiler.GetPath(), "-Wno-deprecated-gpu-targets"}
+	for _, flag := range forNvcc(hostFlags, &why) {
+		nvccFlags = append(nvccFlags, Xcompiler(flag))
+	}
+	why.Add("device code", "optimised, with no line information",
+		"line information puts the build's own paths into the output; ask for it with --@rules_cudaext//cuda:copts=-lineinfo, or -G")
+
+	return &schema.Resolution{
+		Nvcc:           facts.Nvcc,
+		HostCompiler:   facts.Compiler.GetPath(),
+		NvccFlags:      nvccFlags,
+		HostFlags:      hostFlags,
+		CxxStandard:    standard,
+		GnuExtensions:  facts.Host.GNU,
+		CxxStandards:   facts.Standards,
+		ToolkitVersion: facts.Toolkit.GetVersion(),
+		Toolkit:        facts.Toolkit,
+		Compiler:       facts.Compiler,
+		Reasons:        why,
+	}, nil
+}
+
+func chooseStandard(facts Facts, why *Reasons) (int32, error) {
+	asked := facts.Host.Standard
+	switch {
+	case len(facts.Standards) == 0:
+		return 0, fmt.Errorf("%s and %s have no C++ standard in common.\n%s", DescribeToolkit(facts.Toolkit), describeWithOrigin(facts.Compiler), mendCompiler)
+	case asked > slices.Max(facts.Standards):
+		return 0, fmt.Errorf("C++%d, from the C++ toolchain or --cxxopt, is more than %s supports with %s; they have %s.\nBuild with --cxxopt=-std=c++%d, and give the newer standard only to the C++ targets that need it",
+			asked, DescribeToolkit(facts.Toolkit), describeWithOrigin(facts.Compiler), describeStandards(facts.Standards), slices.Max(facts.Standards))
+	case asked >= defaultStandard:
+		why.Add("C++ standard", fmt.Sprintf("C++%d", asked), "from the C++ toolchain or --cxxopt; a target or a dependency may raise it")
+		return asked, nil
+	}
+	standard := min(defaultStandard, slices.Max(facts.Standards))
+	why.Add("C++ standard", fmt.Sprintf("C++%d", standard), "the floor for CUDA's own C++ headers; a target or a dependency may raise it")
+	return standard, nil
+}
+
+var runtimeFlag = regexp.MustCompile(`^[-/]M[DT]d?$`)
+
+// oneRuntime makes sure that flags name exactly one of MSVC's C runtimes. Left to itself, nvcc
+// compiles for the static one, and its objects then do not link with the others.
+func oneRuntime(flags []string, mode string, why *Reasons) ([]string, error) {
+	var named []string
+	for _, flag := range flags {
+		if runtimeFlag.MatchString(flag) && !slices.Contains(named, "/"+flag[1:]) {
+			named = append(named, "/"+flag[1:])
+		}
+	}
+	switch len(named) {
+	case 0:
+		choice := "/MD"
+		if mode == "dbg" {
+			choice = "/MDd"
+		}
+		why.Add("C runtime", choice, "Bazel's default for -c "+mode)
+		return append(flags, choice), nil
+	case 1:
+		why.Add("C runtime", named[0], "from the C++ toolchain")
+		return flags, nil
+	}
+	return nil, fmt.Errorf("the C++ toolchain and --copt name several C runtimes: %s.\nRemove the --copt, and choose with --features=static_link_msvcrt", strings.Join(named, " and "))
+}
+
+func describeStandards(standards []int32) string {
+	names := make([]string, len(standards))
+	for i, standard := range standards {
+		names[i] = fmt.Sprintf("C++%02d", standard)
+	}
+	return strings.Join(names, ", ")
+}
+
+// DescribeToolkit names a toolkit and its origin, for a message.
+func DescribeToolkit(toolkit *schema.Toolkit) string {
+	return fmt.Sprintf("CUDA %s (%s)", toolkit.GetVersion(), toolkit.GetOrigin())
+}
+
+func describeCompiler(compiler *schema.Compiler) string {
+	return fmt.Sprintf("%s %s at %s", strings.ToLower(compiler.GetFamily().String()), compiler.GetVersion(), compiler.GetPath())
+}
+
+func describeWithOrigin(compiler *schema.Compiler) string {
+	return fmt.Sprintf("%s (%s)", describeCompiler(compiler), compiler.GetOrigin())
+}
