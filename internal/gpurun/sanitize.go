@@ -1,0 +1,58 @@
+package gpurun
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/kballard/go-shellquote"
+)
+
+// OptionsVariable holds more options for compute-sanitizer, as shell words.
+const OptionsVariable = "CUDAEXT_SANITIZER_OPTIONS"
+
+// summaryLine matches "ERROR SUMMARY: 0 errors" and "RACECHECK SUMMARY: 1 hazard displayed (...)".
+// The count of hazards includes warnings, which is what a race within one warp is.
+var summaryLine = regexp.MustCompile(`(?m)^=+ \w+ SUMMARY: (\d+) .*`)
+
+// sanitize runs the test under compute-sanitizer, whose report must say that it found nothing.
+func sanitize(test Test, env []string, held *os.File, log io.Writer) (int, error) {
+	options, err := shellquote.Split(os.Getenv(OptionsVariable))
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", OptionsVariable, err)
+	}
+	if sharded() {
+		options = append(options, "--require-cuda-init=no") // a shard may have no case
+	}
+	file, err := os.CreateTemp(os.Getenv("TEST_TMPDIR"), "sanitizer")
+	if err != nil {
+		return 0, err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+
+	command := slices.Concat([]string{test.Sanitizer, "--tool=" + test.SanitizerTool, "--target-processes=all", "--log-file=" + file.Name()}, options, test.Command)
+	// torch's allocator carves tensors out of large blocks, inside which no access is out of bounds.
+	status, err := supervise(command, append(env, "PYTORCH_NO_CUDA_MEMORY_CACHING=1"), held)
+	if err != nil {
+		return 0, err
+	}
+	report, err := os.ReadFile(file.Name())
+	if err != nil {
+		return 0, err
+	}
+	_, _ = log.Write(report)
+
+	summaries := summaryLine.FindAllSubmatch(report, -1)
+	for _, summary := range summaries {
+		if string(summary[1]) != "0" {
+			return 0, fmt.Errorf("compute-sanitizer's %s has findings in %s; its report is above", test.SanitizerTool, test.Label)
+		}
+	}
+	if status == 0 && len(summaries) == 0 && !sharded() {
+		return 0, fmt.Errorf("compute-sanitizer gave no summary for %s, so nothing is known to have been checked", test.Label)
+	}
+	return status, nil
+}
