@@ -1,0 +1,129 @@
+"""Collects the source trees of Bazel modules from Debian's packages and from Go modules."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import registry
+
+# Module name -> Debian package. The suite moves, so these name no version.
+DEBIAN = {
+    "bazel_features": "bazel-features",
+    "bazel_skylib": "bazel-skylib",
+    "platforms": "bazel-platforms",
+    "rules_cc": "bazel-rules-cc",
+    "rules_java": "bazel-rules-java",
+    "rules_license": "bazel-rules-license",
+    "rules_proto": "bazel-rules-proto",
+    "rules_python": "bazel-rules-python",
+    "rules_shell": "bazel-rules-shell",
+}
+
+# Bazel and the modules above name these, but no build of ours loads a file from them.
+EMPTY = ["apple_support", "buildozer", "protobuf", "zlib"]
+
+# Gazelle declares one of these targets for each Go module; nothing here reads them.
+PACKAGE_METADATA = """\
+def package_metadata(name, visibility = None, **_kwargs):
+    native.filegroup(name = name, applicable_licenses = [], visibility = visibility)
+"""
+
+
+class SetupError(Exception):
+    """This machine, or a package, is not as the set-up needs it."""
+
+
+def output(command: list[str], cwd: Path) -> str:
+    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise SetupError(f"`{' '.join(command)}` failed:\n{result.stdout}{result.stderr}")
+    return result.stdout
+
+
+def replace(file: Path, old: str, new: str) -> None:
+    text = file.read_text(encoding="utf-8")
+    if old not in text:
+        raise SetupError(f"{file} no longer holds {old!r}; adapt {__file__}")
+    file.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def from_debian(trees: Path, scratch: Path) -> None:
+    """Unpacks packages of Debian's unstable suite, with no change to the system."""
+    query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
+    mirrors = output(query, scratch).split()
+    if not mirrors:
+        raise SetupError("apt knows no Debian mirror; run `apt-get update`")
+    keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
+    sources = scratch / "sources.list"
+    sources.write_text(f"deb [arch=all signed-by={keyring}] {mirrors[0]} unstable main\n")
+    (scratch / "lists/partial").mkdir(parents=True)
+    apt = [
+        "apt-get",
+        f"-oDir::Etc::SourceList={sources}",
+        "-oDir::Etc::SourceParts=-",
+        f"-oDir::State::Lists={scratch / 'lists'}",
+        "-oDir::State::Status=/dev/null",
+        f"-oDir::Cache={scratch}",
+        "-oAcquire::Languages=none",
+        "-oAcquire::Retries=3",
+    ]
+    output([*apt, "update", "--error-on=any"], scratch)
+    output([*apt, "download", *DEBIAN.values()], scratch)
+    for name, package in DEBIAN.items():
+        (archive,) = scratch.glob(f"{package}_*.deb")
+        output(["dpkg", "--extract", archive.name, name], scratch)
+        (module_file,) = (scratch / name).glob("usr/share/bazel/*/*/MODULE.bazel")
+        module_file.parent.rename(trees / name)
+    # Nothing here builds Java, and its forty toolchain repositories would slow every analysis.
+    replace(trees / "rules_java/MODULE.bazel", "register_toolchains(", "(")
+
+
+def copy_go_module(module: str, tree: Path, checkout: Path) -> None:
+    source = json.loads(output(["go", "mod", "download", "-json", module], checkout))["Dir"]
+    shutil.copytree(source, tree, copy_function=shutil.copyfile)
+    # Go's module cache is read-only and keeps no run bit.
+    for path in [tree, *tree.rglob("*")]:
+        if path.is_dir() or path.read_bytes().startswith(b"#!"):
+            path.chmod(0o755)
+
+
+def from_go(trees: Path, own_module: Path) -> None:
+    """Copies rules_go and Gazelle, which are Go modules too, from Go's module cache."""
+    checkout = own_module.parent
+    versions = dict(registry.dependencies(own_module))
+
+    rules_go = trees / "rules_go"
+    copy_go_module(f"github.com/bazelbuild/rules_go@v{versions['rules_go']}", rules_go, checkout)
+    # Use the installed Go wherever rules_go would download one. Passing over our own request
+    # leaves one SDK with one name, so that this checkout and its users share cached actions.
+    extension = rules_go / "go/private/extensions.bzl"
+    download = "def _download_sdk(*, get_sdks_by_version, name, goos, goarch, download_tag):\n"
+    replace(extension, download, download + "    return go_host_sdk_rule(name = name)\n")
+    replace(
+        extension, " in ctx.modules", ' in [m for m in ctx.modules if m.name != "rules_cudaext"]'
+    )
+
+    gazelle = trees / "gazelle"
+    copy_go_module(f"github.com/bazelbuild/bazel-gazelle@v{versions['gazelle']}", gazelle, checkout)
+    copy_go_module("github.com/bazel-contrib/bazel-gazelle/v2", gazelle / "v2", checkout)
+    # Gazelle refuses to build if its list of its own sources differs from the tree.
+    lister = ["go", "run", "internal/list_repository_tools_srcs.go", "-dir", str(gazelle)]
+    output([*lister, "-generate", "internal/go_repository_tools_srcs.bzl"], gazelle)
+
+
+def collect(trees: Path, scratch: Path, own_module: Path, checkouts: Path | None) -> None:
+    """Fills trees with one folder for each module."""
+    trees.mkdir()
+    from_debian(trees, scratch)
+    from_go(trees, own_module)
+    registry.write(trees / "package_metadata/rules/package_metadata.bzl", PACKAGE_METADATA)
+    registry.write(trees / "package_metadata/rules/BUILD.bazel", "")
+    for checkout in checkouts.iterdir() if checkouts else []:
+        shutil.rmtree(trees / checkout.name, ignore_errors=True)
+        shutil.copytree(
+            checkout, trees / checkout.name, symlinks=True, ignore=shutil.ignore_patterns(".git")
+        )
+    for name in [*EMPTY, "package_metadata"]:
+        if not (trees / name / "MODULE.bazel").exists():
+            registry.write(trees / name / "MODULE.bazel", "")
