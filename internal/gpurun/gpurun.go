@@ -40,8 +40,8 @@ const (
 	defaultLedger = "/dev/shm/rules_cudaext"
 )
 
-// OpenLedger opens the machine's folder of leases and returns its path too.
-func OpenLedger(m machine.Machine) (lease.Ledger, string, error) {
+// openLedger opens the machine's folder of leases and returns its path too.
+func openLedger(m machine.Machine) (lease.Ledger, string, error) {
 	folder := cmp.Or(m.Getenv(LedgerVariable), m.Path(defaultLedger))
 	ledger, err := lease.Open(folder)
 	if err != nil {
@@ -65,7 +65,7 @@ func Run(ctx context.Context, test Test, log io.Writer) (int, error) {
 		_, err := m.Query(ctx)
 		return 0, withSkipHint(err)
 	}
-	ledger, folder, err := OpenLedger(m)
+	ledger, folder, err := openLedger(m)
 	if err != nil {
 		return 0, err
 	}

@@ -21,7 +21,9 @@ def load(name: str, kind: str, file: str, preload: list[str]) -> None:
     # Some packages compile their module at import when the built one is missing.
     loaded = getattr(importlib.import_module(name), "__file__", None)
     if not loaded or not os.path.samefile(loaded, file):
-        sys.exit(f"`import {name}` gave {loaded}, not the built {file}. Remove or rename what hides it.")
+        sys.exit(
+            f"`import {name}` gave {loaded}, not the built {file}. Remove or rename what hides it."
+        )
 
 
 def main() -> int:
@@ -31,7 +33,9 @@ def main() -> int:
     failed = False
     for module in json.loads(CONFIG)["work"]:
         # A process each, so that one module's libraries cannot supply what another has not linked.
-        process = multiprocessing.get_context("fork").Process(target=load, kwargs=module, name=module["name"])
+        process = multiprocessing.get_context("fork").Process(
+            target=load, kwargs=module, name=module["name"]
+        )
         process.start()
         process.join()
         outcome = "ok" if process.exitcode == 0 else f"FAILED with status {process.exitcode}"

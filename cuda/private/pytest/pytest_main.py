@@ -36,19 +36,28 @@ class Bazel:
         self.shards = int(os.environ.get("TEST_TOTAL_SHARDS", "1"))
         self.others: list[pytest.Item] = []
         self.found = 0
+        self.unfinished: set[str] = set()
         self.ran = False
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, object, None]:
+    def pytest_collection_modifyitems(
+        self, items: list[pytest.Item]
+    ) -> Generator[None, object, None]:
         yield
         self.found = len(items)
         # By name, since the order of collection can differ from one process to the next.
         mine = set(sorted(items, key=lambda item: item.nodeid)[self.shard :: self.shards])
         self.others = [item for item in items if item not in mine]
         items[:] = [item for item in items if item in mine]
+        self.unfinished = {item.nodeid for item in items}
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        self.unfinished.discard(nodeid)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed or (report.when == "call" and (report.passed or hasattr(report, "wasxfail"))):
+        if report.failed or (
+            report.when == "call" and (report.passed or hasattr(report, "wasxfail"))
+        ):
             self.ran = True
 
     @pytest.hookimpl(hookwrapper=True)
@@ -83,7 +92,10 @@ def arguments(root: Path, tests: list[Path]) -> list[str]:
         args.append(f"--basetemp={scratch}/pytest")
     if pattern := os.environ.get("TESTBRIDGE_TEST_ONLY"):
         # -k matches the parts of a case's id one by one, so a whole id is the same as all its parts.
-        args.append("-k=" + (" and ".join(pattern.rpartition("/")[2].split("::")) if "::" in pattern else pattern))
+        args.append(
+            "-k="
+            + (" and ".join(pattern.rpartition("/")[2].split("::")) if "::" in pattern else pattern)
+        )
     return [*args, *sys.argv[1:], *map(str, tests)]
 
 
@@ -99,10 +111,12 @@ def run() -> int | str:
     status = pytest.main(arguments(root, tests), plugins=[bazel])
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
         return status
-    if not bazel.found:
+    if not bazel.found and not bazel.ran:
         return "FAILED: no test case was found. pytest collects functions named test_*; check --test_filter too."
     if not bazel.ran and bazel.shard == 0:
         return f"FAILED: none of the {bazel.found} test case(s) ran, and a test that did not run does not pass."
+    if bazel.unfinished:
+        return f"FAILED: pytest stopped with {len(bazel.unfinished)} test case(s) left."
     return 0
 
 

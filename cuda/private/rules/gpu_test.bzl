@@ -2,7 +2,6 @@
 
 load("@bazel_skylib//lib:shell.bzl", "shell")
 load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
-load("//cuda/private/actions:builder.bzl", "BUILDER_ATTRS")
 load(":cuda_toolchain.bzl", "CUDA_TOOLCHAIN", "TOOLCHAIN_TYPE")
 
 # Bazel starts tests in their runfiles. The `cd` is for a start from anywhere else.
@@ -29,7 +28,7 @@ def _gpu_test_impl(ctx):
     program = ctx.attr.executable[DefaultInfo]
     runfiles = ctx.runfiles([ctx.executable.executable], transitive_files = depset(transitive = [d[DefaultInfo].files for d in ctx.attr.data]))
     runfiles = runfiles.merge_all([program.default_runfiles] + [d[DefaultInfo].default_runfiles for d in ctx.attr.data])
-    flags = ["--label={}".format(ctx.label).replace("=@@//", "=//").replace("=@//", "=//"), "--gpus={}".format(ctx.attr.gpus)]
+    flags = ["--label=" + str(ctx.label).lstrip("@"), "--gpus={}".format(ctx.attr.gpus)]
 
     if ctx.attr.gpus:
         # Runfiles can hold thousands of files, so the action walks them and analysis does not.
@@ -74,7 +73,7 @@ def _gpu_test_impl(ctx):
         coverage_common.instrumented_files_info(ctx, dependency_attributes = ["executable", "data"]),
     ]
 
-_ATTRS = BUILDER_ATTRS | {
+_ATTRS = {
     "data": attr.label_list(allow_files = True, doc = "Files that the test reads. `args` and `env` can name them with `$(rootpath)`."),
     "env": attr.string_dict(doc = "Environment variables of the test."),
     "env_inherit": attr.string_list(doc = "Environment variables to take from the shell that runs Bazel."),
@@ -82,6 +81,7 @@ _ATTRS = BUILDER_ATTRS | {
     "gpu_memory_mb": attr.int(doc = "The memory that the test needs on each GPU, in MiB. Left out, it counts as 2048."),
     "gpus": attr.int(default = 1, doc = "How many GPUs the test needs. With 0 it runs on every machine and sees no GPU."),
     "min_compute_capability": attr.string(doc = "The oldest GPU that the test runs on, such as `8.0`."),
+    "_builder": attr.label(default = Label("//cuda/private:builder"), executable = True, allow_files = True, cfg = config.exec("test")),
     "_sanitize": attr.label(default = Label("//cuda:sanitize")),
 }
 

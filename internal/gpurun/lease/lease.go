@@ -105,15 +105,6 @@ func (l Ledger) Acquire(ctx context.Context, request Request, waiting func(holde
 	}
 }
 
-// Tickets returns the tickets of living processes, oldest first.
-func (l Ledger) Tickets() (tickets []Ticket, err error) {
-	err = l.locked(func(all []Ticket) error {
-		tickets = all
-		return nil
-	})
-	return tickets, err
-}
-
 // path pads the number so that the folder lists tickets in their order.
 func (l Ledger) path(t Ticket) string {
 	return filepath.Join(l.folder, fmt.Sprintf("%016d%s", t.Number, suffix))
