@@ -1,4 +1,4 @@
-"""The main program of a cuda_py_test with `modules`: loads each one and checks where it came from."""
+"""The main program of a cuda_py_test with `modules`: loads each one and checks its file."""
 
 from __future__ import annotations
 

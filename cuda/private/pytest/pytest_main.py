@@ -91,11 +91,10 @@ def arguments(root: Path, tests: list[Path]) -> list[str]:
     if scratch := os.environ.get("TEST_TMPDIR"):
         args.append(f"--basetemp={scratch}/pytest")
     if pattern := os.environ.get("TESTBRIDGE_TEST_ONLY"):
-        # -k matches the parts of a case's id one by one, so a whole id is the same as all its parts.
-        args.append(
-            "-k="
-            + (" and ".join(pattern.rpartition("/")[2].split("::")) if "::" in pattern else pattern)
-        )
+        if "::" in pattern:
+            # -k matches the parts of a case's id one by one.
+            pattern = " and ".join(pattern.rpartition("/")[2].split("::"))
+        args.append(f"-k={pattern}")
     return [*args, *sys.argv[1:], *map(str, tests)]
 
 
@@ -112,9 +111,9 @@ def run() -> int | str:
     if status not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
         return status
     if not bazel.found and not bazel.ran:
-        return "FAILED: no test case was found. pytest collects functions named test_*; check --test_filter too."
+        return "FAILED: no test case was found. Check the names (test_*) and --test_filter."
     if not bazel.ran and bazel.shard == 0:
-        return f"FAILED: none of the {bazel.found} test case(s) ran, and a test that did not run does not pass."
+        return f"FAILED: none of the {bazel.found} test case(s) ran, so this is not a pass."
     if bazel.unfinished:
         return f"FAILED: pytest stopped with {len(bazel.unfinished)} test case(s) left."
     return 0
