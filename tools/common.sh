@@ -37,3 +37,17 @@ offline=$cache/offline-$({
   cat "$checkout"/tools/offline/*.py
   grep -E '^bazel_dep\(name = "(rules_go|gazelle)"' "$checkout/MODULE.bazel"
 } | digest)
+
+# Prints the checkout's files that exist and that git does not ignore, each followed by NUL.
+list_files() {
+  local file
+  git -C "$checkout" ls-files -z --cached --others --exclude-standard | while IFS= read -rd '' file; do
+    [[ ! -e $checkout/$file ]] || printf '%s\0' "$file"
+  done
+}
+
+# build_programs DIR [LINKER FLAGS] builds the static programs that CUDAEXT_PREBUILT names.
+build_programs() {
+  CGO_ENABLED=0 go -C "$checkout" build -buildvcs=false -ldflags="-s -w ${2:-}" -o "$1/" \
+    ./cmd/builder ./cmd/cudaext ./gazelle_ext/cmd/gazelle
+}
