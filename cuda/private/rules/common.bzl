@@ -53,3 +53,15 @@ def expand_options(ctx, attribute):
             option = ctx.expand_make_variables(attribute, option, {})
         words.extend(ctx.tokenize(option))
     return words
+
+def target_runfiles(ctx, deps, files = []):
+    """Returns the runfiles of a target that has `data`: those, its dependencies' and `files`."""
+    return merge_runfiles(ctx, deps + ctx.attr.data, files + ctx.files.data)
+
+def instrumented_files(ctx):
+    """Returns the provider that tells `bazel coverage` of a target's sources."""
+    return coverage_common.instrumented_files_info(
+        ctx,
+        source_attributes = ["srcs", "hdrs"],
+        dependency_attributes = ["deps", "implementation_deps", "data"],
+    )

@@ -1,0 +1,102 @@
+"""The final link of a binary or a module."""
+
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load("//cuda/private:providers.bzl", "ResolutionInfo")
+load("//cuda/private/rules:common.bzl", "expand_options")
+load("//cuda/private/rules:cuda_toolchain.bzl", "TOOLCHAIN_TYPE")
+load("//cuda/private/rules:cudart.bzl", "choose_cudart")
+load(":archs.bzl", "sort_archs")
+load(":device_link.bzl", "HAS_DEVICE_LINK", "archives_of", "device_link")
+
+_OTHER_ABI = """{library} is compiled with string ABI {has}, but {dependency} uses {needs}, and {label} links both.
+Add {dependency} to its deps, or build with --copt=-D_GLIBCXX_USE_CXX11_ABI={needs}."""
+
+def _inputs(cc_info):
+    return cc_info.linking_context.linker_inputs.to_list()
+
+def _check_string_abi(ctx, dependencies, libraries):
+    for dependency in dependencies:
+        for library in libraries:
+            if dependency.string_abi not in (-1, library.string_abi):
+                fail(_OTHER_ABI.format(label = ctx.label, library = library.label, has = library.string_abi, dependency = dependency.label, needs = dependency.string_abi))
+
+def _without_libraries(linker_input):
+    return cc_common.create_linker_input(
+        owner = linker_input.owner,
+        user_link_flags = depset(linker_input.user_link_flags),
+        additional_inputs = depset(linker_input.additional_inputs),
+    )
+
+def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inputs = [], whole = False):
+    """Links a target with one CUDA runtime and, where it needs one, a device link.
+
+    Args:
+      ctx: the context of a rule with COMPILE_ATTRS and LINK_ATTRS.
+      cc: the result of `configure_cc`.
+      compiled: the result of `compile_target`.
+      cc_infos: the `CcInfo` of all that it links.
+      name: the name from which the C++ toolchain makes the output's.
+      output_type: `executable` or `dynamic_library`.
+      flags: options for the linker, on top of `linkopts`.
+      inputs: files that `flags` name.
+      whole: whether to keep the objects of CUDA libraries that nothing refers to.
+
+    Returns:
+      A struct with `file`, `shared_libraries` (which it needs at run time), `linking_context`,
+      `cudart` (the kind of runtime) and `archs`.
+    """
+    dependencies = compiled.cuda_info.linked.to_list()
+    libraries = compiled.cuda_info.libraries.to_list()
+    _check_string_abi(ctx, dependencies, libraries)
+    libraries = [library for library in libraries if hasattr(library, "objects")]
+    linker_inputs = _inputs(cc_common.merge_cc_infos(cc_infos = cc_infos))
+    objects = list(compiled.library.objects)
+
+    cudart = "none"
+    if ctx.attr._resolution[ResolutionInfo].file:
+        # Each library brought the runtime that suits it alone. The whole link gets one.
+        cuda = ctx.toolchains[TOOLCHAIN_TYPE]
+        runtimes = [cuda.cudart_static, cuda.cudart_shared, cuda.cudadevrt] + [d.cudart for d in dependencies if d.cudart]
+        owners = {linker_input.owner: None for runtime in runtimes for linker_input in _inputs(runtime)}
+        others = [linker_input for linker_input in linker_inputs if linker_input.owner not in owners]
+        if len(others) < len(linker_inputs) or compiled.library.cuda_objects:
+            runtime = choose_cudart(ctx, dependencies, ctx.attr.cudart)
+            cudart = runtime.kind
+            device_object = device_link(ctx, cc, cuda, libraries, archives_of(others))
+            if device_object:
+                objects.append(device_object)
+                others += _inputs(cuda.cudadevrt)
+                flags = [HAS_DEVICE_LINK] + flags
+            linker_inputs = others + _inputs(runtime.cc_info)
+
+    if whole:
+        # Objects that only register themselves, as with TORCH_LIBRARY, would stay in an archive.
+        unpacked = {library.label: library.objects for library in libraries if library.label != ctx.label}
+        objects += [f for files in unpacked.values() for f in files]
+        linker_inputs = [_without_libraries(i) if i.owner in unpacked else i for i in linker_inputs]
+
+    linking_context = cc_common.create_linking_context(linker_inputs = depset(linker_inputs))
+    outputs = cc_common.link(
+        name = name,
+        actions = ctx.actions,
+        cc_toolchain = cc.toolchain,
+        feature_configuration = cc.features,
+        compilation_outputs = cc_common.create_compilation_outputs(objects = depset(objects), pic_objects = depset(objects)),
+        linking_contexts = [linking_context],
+        user_link_flags = expand_options(ctx, "linkopts") + flags,
+        additional_inputs = ctx.files.additional_inputs + inputs,
+        output_type = output_type,
+    )
+    shared = outputs.library_to_link
+    return struct(
+        archs = sort_archs([arch for library in libraries for arch in library.archs]),
+        cudart = cudart,
+        file = outputs.executable or shared.resolved_symlink_dynamic_library or shared.dynamic_library,
+        linking_context = linking_context,
+        shared_libraries = [
+            library.dynamic_library
+            for linker_input in linker_inputs
+            for library in linker_input.libraries
+            if library.dynamic_library and not (library.static_library or library.pic_static_library)
+        ],
+    )

@@ -1,0 +1,117 @@
+package compile
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"rules_cudaext/toolchains"
+)
+
+var archOption = regexp.MustCompile(`^(-arch|-code|-gencode|--gpu-architecture|--gpu-code|--generate-code)(=|$)`)
+
+// options are a unit's options with the C++ standard taken out and settled.
+type options struct {
+	nvcc, host []string
+	standard   int32
+	gnu        bool
+}
+
+// options raises the standard to the highest that the toolchain, a dependency or the target names.
+func (u *Unit) options() (options, error) {
+	// nvcc also takes the standard as a word of its own.
+	copts := slices.Clone(u.Copts)
+	for i := 1; i < len(copts); i++ {
+		if copts[i-1] == "-std" || copts[i-1] == "--std" {
+			copts[i-1], copts[i] = "", "-std="+copts[i]
+		}
+	}
+	nvcc, nvccErr := toolchains.ParseHostFlags(copts)
+	host, hostErr := toolchains.ParseHostFlags(u.HostCopts)
+	if err := errors.Join(nvccErr, hostErr); err != nil {
+		return options{}, fmt.Errorf("%s: copts or host_copts: %w", u.Source, err)
+	}
+	o := options{nvcc.Flags, host.Flags, max(u.Resolution.GetCxxStandard(), u.Standard, nvcc.Standard, host.Standard), host.GNU}
+	if host.Standard == 0 {
+		o.gnu = u.Resolution.GetGnuExtensions()
+	}
+	return o, nil
+}
+
+// nvccFlags is nvcc's command line for u, but for the action, the source and the output.
+func (u *Unit) nvccFlags() ([]string, error) {
+	if i := slices.IndexFunc(u.Copts, archOption.MatchString); i >= 0 {
+		return nil, fmt.Errorf("%s: copts has %s, but architectures have a setting of their own: remove it, "+
+			`and set archs = ["sm_90"] on the target or pass --@rules_cudaext//cuda:archs=sm_90`, u.Source, u.Copts[i])
+	}
+	o, err := u.options()
+	if err != nil {
+		return nil, err
+	}
+	if supported := u.Resolution.GetCxxStandards(); !slices.Contains(supported, o.standard) {
+		return nil, fmt.Errorf("%s: its options or dependencies ask for C++%d, but CUDA %s with %s has only %v: "+
+			"lower -std, or choose a newer toolkit with cuda.toolkit(version = ...)",
+			u.Source, o.standard, u.Resolution.GetToolkitVersion(), u.Resolution.GetHostCompiler(), supported)
+	}
+	flags := slices.Concat(u.Resolution.GetNvccFlags(), gencode(u.Archs), []string{fmt.Sprintf("-std=c++%02d", o.standard)})
+	if u.RDC {
+		flags = append(flags, "-rdc=true")
+	}
+	// Defines go to nvcc itself, which keeps them from the host compiler's second pass over
+	// text that is already expanded.
+	for _, define := range u.Defines {
+		flags = append(flags, "-D"+escapeForNvcc.Replace(define))
+	}
+	for _, flag := range slices.Concat(u.includeFlags(), o.host) {
+		flags = append(flags, toolchains.Xcompiler(flag))
+	}
+	return append(flags, o.nvcc...), nil
+}
+
+// escapeForNvcc protects a define twice over: nvcc splits it at commas and takes off one level of
+// backslashes, then hands it to a shell between double quotes.
+var escapeForNvcc = strings.NewReplacer(`\`, `\\\\`, `$`, `\\$`, "`", "\\\\`", `,`, `\,`, `"`, `\"`)
+
+// cxxFlags is the host compiler's command line for a file that nvcc does not see. The second
+// result holds the flags that only preprocessing needs.
+func (u *Unit) cxxFlags() (flags, preprocessor []string, err error) {
+	o, err := u.options()
+	language := "c++"
+	if o.gnu {
+		language = "gnu++"
+	}
+	for _, define := range u.Defines {
+		preprocessor = append(preprocessor, "-D"+define)
+	}
+	flags = slices.Concat(u.Resolution.GetHostFlags(), []string{fmt.Sprintf("-std=%s%02d", language, o.standard)}, o.host)
+	return flags, append(preprocessor, u.includeFlags()...), err
+}
+
+func (u *Unit) includeFlags() []string {
+	var flags []string
+	add := func(option string, folders []string) {
+		for _, folder := range folders {
+			flags = append(flags, option+folder)
+		}
+	}
+	add("-iquote", u.QuoteIncludes)
+	add("-I", u.Includes)
+	add("-isystem", u.SystemIncludes)
+	return flags
+}
+
+// virtualArch is the compute_X from which nvcc makes arch.
+func virtualArch(arch string) string {
+	_, number, _ := strings.Cut(arch, "_")
+	return "compute_" + number
+}
+
+func gencode(archs []string) []string {
+	flags := make([]string, len(archs))
+	for i, arch := range archs {
+		flags[i] = fmt.Sprintf("-gencode=arch=%s,code=%s", virtualArch(arch), arch)
+	}
+	return flags
+}

@@ -1,0 +1,62 @@
+package compile
+
+import (
+	"context"
+	"slices"
+
+	"rules_cudaext/toolchains/schema"
+)
+
+// Plain compiles the source with one nvcc call. phase is -c, -ptx, -cubin or -fatbin.
+func (u *Unit) Plain(ctx context.Context, phase, output string) error {
+	return u.withJob(output, func(j *job) error { return j.report(j.plain(ctx, phase, output)) })
+}
+
+func (j *job) plain(ctx context.Context, phase, output string) error {
+	argv, err := j.nvcc(phase, j.Source, "-o", output)
+	if err != nil {
+		return err
+	}
+	if j.takesSeed(ctx) {
+		argv = append(argv, "-frandom-seed="+output)
+	}
+	return j.runChecked(ctx, argv)
+}
+
+// takesSeed reports whether nvcc can be told to name anonymous namespaces alike in every run.
+func (j *job) takesSeed(ctx context.Context) bool {
+	_, err := j.output(ctx, j.Resolution.GetNvcc(), "-frandom-seed=1", "--version")
+	return err == nil
+}
+
+// CXX compiles a C++ file that has no device code, pruned like the others.
+func (u *Unit) CXX(ctx context.Context, object string) error {
+	return u.withJob(object, func(j *job) error {
+		compiler := []string{j.Resolution.GetHostCompiler()}
+		flags, preprocessor, err := j.cxxFlags()
+		if err != nil {
+			return err
+		}
+		// The target's own flags come last, so that its -U beats a dependency's -D.
+		whole := slices.Concat(compiler, preprocessor, flags)
+		plain := func() error { return j.runChecked(ctx, append(whole, "-c", j.Source, "-o", object)) }
+		if j.Pruning == PruneOff {
+			return j.report(plain())
+		}
+		text := j.path("pruned.ii")
+		if err := j.runChecked(ctx, append(whole, "-E", j.Source, "-o", text)); err != nil {
+			return j.report(err)
+		}
+		if err := rewrite(text, text, j.pruner(false)); err != nil {
+			return err
+		}
+		if j.Resolution.GetCompiler().GetFamily() == schema.Compiler_CLANG {
+			flags = append(flags, "-Qunused-arguments")
+		}
+		cause := j.run(ctx, slices.Concat(compiler, flags, []string{"-c", text, "-o", object})...)
+		if !canFallBack(cause) {
+			return j.report(cause)
+		}
+		return j.fallBack(cause, plain)
+	})
+}
