@@ -64,3 +64,6 @@ func FindPlatform(name string) (Platform, error) {
 func HostPlatform() (Platform, error) {
 	return FindPlatform(runtime.GOOS + "-" + strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64").Replace(runtime.GOARCH))
 }
+
+// RedistURL is the folder in which NVIDIA publishes its redistributable archives.
+const RedistURL = "https://developer.download.nvidia.com/compute/cuda/redist/"

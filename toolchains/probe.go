@@ -37,7 +37,7 @@ func Probe(ctx context.Context, pair Pair) (*schema.Resolution, error) {
 	defer func() { _ = os.RemoveAll(dir) }()
 
 	facts := Facts{Toolkit: pair.Toolkit, Nvcc: pair.Nvcc, Platform: pair.Platform, Mode: pair.Mode, Host: host}
-	if facts.Compiler, err = probeCompiler(ctx, pair, host.Flags, dir); err != nil {
+	if facts.Compiler, err = ProbeCompiler(ctx, pair.HostCompiler, pair.CompilerOrigin, host.Flags); err != nil {
 		return nil, err
 	}
 	if err := CheckCompiler(facts.Toolkit, facts.Compiler); err != nil {
@@ -102,29 +102,35 @@ var (
 	lineMarker   = regexp.MustCompile(`(?m)^#.*$`)
 )
 
-func probeCompiler(ctx context.Context, pair Pair, flags []string, dir string) (*schema.Compiler, error) {
+// ProbeCompiler asks the host compiler at path what it is. Origin says who chose it.
+func ProbeCompiler(ctx context.Context, path, origin string, flags []string) (*schema.Compiler, error) {
+	dir, err := os.MkdirTemp("", "cudaext-probe-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
 	source := filepath.Join(dir, "identify.cpp")
 	if err := os.WriteFile(source, []byte(identify), 0o644); err != nil {
 		return nil, err
 	}
 	var stderr strings.Builder
-	cmd := exec.CommandContext(ctx, pair.HostCompiler, append(slices.Clone(flags), "-E", source)...)
+	cmd := exec.CommandContext(ctx, path, append(slices.Clone(flags), "-E", source)...)
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("the host compiler %s (%s) cannot preprocess C++: %w\n%s%s", pair.HostCompiler, pair.CompilerOrigin, err, stderr.String(), mendCompiler)
+		return nil, fmt.Errorf("the host compiler %s (%s) cannot preprocess C++: %w\n%s%s", path, origin, err, stderr.String(), mendCompiler)
 	}
 	// gcc breaks a line around each macro that comes from a system header.
 	text := strings.Join(strings.Fields(lineMarker.ReplaceAllString(string(output), "")), " ")
 	match := compilerLine.FindStringSubmatch(text)
 	if match == nil {
-		return nil, fmt.Errorf("the host compiler %s (%s) is not gcc, clang or MSVC.\n%s", pair.HostCompiler, pair.CompilerOrigin, mendCompiler)
+		return nil, fmt.Errorf("the host compiler %s (%s) is not gcc, clang or MSVC.\n%s", path, origin, mendCompiler)
 	}
 	compiler := &schema.Compiler{
-		Path:    pair.HostCompiler,
+		Path:    path,
 		Family:  schema.Compiler_Family(schema.Compiler_Family_value[match[1]]),
 		Version: strings.Join(strings.Fields(match[2]), "."),
-		Origin:  pair.CompilerOrigin,
+		Origin:  origin,
 	}
 	if glibc := glibcLine.FindStringSubmatch(text); glibc != nil {
 		compiler.Glibc = glibc[1] + "." + glibc[2]

@@ -138,8 +138,7 @@ type Lock struct {
 	FormatVersion int32 `protobuf:"varint,1,opt,name=format_version,json=formatVersion,proto3" json:"format_version,omitempty"`
 	// The release that the packages make up, such as "13.0.2" for a toolkit.
 	Version       string     `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
-	Source        Source     `protobuf:"varint,3,opt,name=source,proto3,enum=rules_cudaext.Source" json:"source,omitempty"`
-	Packages      []*Package `protobuf:"bytes,4,rep,name=packages,proto3" json:"packages,omitempty"`
+	Packages      []*Package `protobuf:"bytes,3,rep,name=packages,proto3" json:"packages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -188,13 +187,6 @@ func (x *Lock) GetVersion() string {
 	return ""
 }
 
-func (x *Lock) GetSource() Source {
-	if x != nil {
-		return x.Source
-	}
-	return Source_SOURCE_UNSPECIFIED
-}
-
 func (x *Lock) GetPackages() []*Package {
 	if x != nil {
 		return x.Packages
@@ -214,6 +206,7 @@ type Package struct {
 	// The file's name; for a redistributable archive, its path below the manifest.
 	File          string `protobuf:"bytes,5,opt,name=file,proto3" json:"file,omitempty"`
 	Sha256        string `protobuf:"bytes,6,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	Source        Source `protobuf:"varint,7,opt,name=source,proto3,enum=rules_cudaext.Source" json:"source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -288,6 +281,13 @@ func (x *Package) GetSha256() string {
 		return x.Sha256
 	}
 	return ""
+}
+
+func (x *Package) GetSource() Source {
+	if x != nil {
+		return x.Source
+	}
+	return Source_SOURCE_UNSPECIFIED
 }
 
 // A Reason records one choice.
@@ -733,19 +733,19 @@ var File_schema_proto protoreflect.FileDescriptor
 
 const file_schema_proto_rawDesc = "" +
 	"\n" +
-	"\fschema.proto\x12\rrules_cudaext\"\xaa\x01\n" +
+	"\fschema.proto\x12\rrules_cudaext\"{\n" +
 	"\x04Lock\x12%\n" +
 	"\x0eformat_version\x18\x01 \x01(\x05R\rformatVersion\x12\x18\n" +
-	"\aversion\x18\x02 \x01(\tR\aversion\x12-\n" +
-	"\x06source\x18\x03 \x01(\x0e2\x15.rules_cudaext.SourceR\x06source\x122\n" +
-	"\bpackages\x18\x04 \x03(\v2\x16.rules_cudaext.PackageR\bpackages\"\x9d\x01\n" +
+	"\aversion\x18\x02 \x01(\tR\aversion\x122\n" +
+	"\bpackages\x18\x03 \x03(\v2\x16.rules_cudaext.PackageR\bpackages\"\xcc\x01\n" +
 	"\aPackage\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x1c\n" +
 	"\tcomponent\x18\x03 \x01(\tR\tcomponent\x12\x1a\n" +
 	"\bplatform\x18\x04 \x01(\tR\bplatform\x12\x12\n" +
 	"\x04file\x18\x05 \x01(\tR\x04file\x12\x16\n" +
-	"\x06sha256\x18\x06 \x01(\tR\x06sha256\"L\n" +
+	"\x06sha256\x18\x06 \x01(\tR\x06sha256\x12-\n" +
+	"\x06source\x18\a \x01(\x0e2\x15.rules_cudaext.SourceR\x06source\"L\n" +
 	"\x06Reason\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06choice\x18\x02 \x01(\tR\x06choice\x12\x10\n" +
@@ -829,8 +829,8 @@ var file_schema_proto_goTypes = []any{
 	nil,                  // 9: rules_cudaext.Resolution.EnvEntry
 }
 var file_schema_proto_depIdxs = []int32{
-	0, // 0: rules_cudaext.Lock.source:type_name -> rules_cudaext.Source
-	3, // 1: rules_cudaext.Lock.packages:type_name -> rules_cudaext.Package
+	3, // 0: rules_cudaext.Lock.packages:type_name -> rules_cudaext.Package
+	0, // 1: rules_cudaext.Package.source:type_name -> rules_cudaext.Source
 	4, // 2: rules_cudaext.Toolkit.reasons:type_name -> rules_cudaext.Reason
 	1, // 3: rules_cudaext.Compiler.family:type_name -> rules_cudaext.Compiler.Family
 	9, // 4: rules_cudaext.Resolution.env:type_name -> rules_cudaext.Resolution.EnvEntry

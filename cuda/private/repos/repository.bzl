@@ -1,0 +1,87 @@
+"""The repository rule behind every toolkit, compiler and Python repository. `cudaext` writes their files."""
+
+_CUDAEXT = Label("@cudaext_tools//:cudaext")
+
+def run_cudaext(ctx, request, files, spec = None):
+    """Runs `cudaext repository`, and returns its report.
+
+    Args:
+      ctx: a repository_ctx or a module_ctx.
+      request: the tags, as JSON. A file in it stands as its label.
+      files: the labels of those files.
+      spec: what to generate, as JSON; None to list the repositories.
+
+    Returns:
+      The report, as a dict.
+    """
+    cudaext = ctx.path(_CUDAEXT)
+    ctx.watch(cudaext)
+    for label in files:
+        request = request.replace(json.encode(str(label)), json.encode(str(ctx.path(label))))
+    if spec:
+        request = json.encode(json.decode(request) | {"workspace": str(ctx.workspace_root)})
+    result = ctx.execute([cudaext, "repository", request] + ([spec] if spec else []), timeout = 4 * 3600)
+    if result.return_code:
+        fail("\n\n" + result.stderr.removeprefix("cudaext: "))
+    report = json.decode(result.stdout)
+    for name in report.get("variables", []):
+        ctx.getenv(name)
+    return report
+
+def _cudaext_repository_impl(ctx):
+    report = run_cudaext(ctx, ctx.attr.request, ctx.attr.files, ctx.attr.spec)
+    if "downloads" in report:
+        for download in report["downloads"]:
+            ctx.download_and_extract(download["urls"], output = download["output"], sha256 = download["sha256"])
+        report = run_cudaext(ctx, ctx.attr.request, ctx.attr.files, ctx.attr.spec)
+
+    # Bazel refuses to watch what is inside the repository itself.
+    for path in report.get("paths", []):
+        if not path.startswith(str(ctx.path(".")) + "/"):
+            ctx.watch(path)
+    for folder in report.get("folders", []):
+        ctx.watch(folder)
+        if ctx.path(folder).is_dir:
+            ctx.path(folder).readdir(watch = "yes")
+    for warning in report.get("warnings", []):
+        print("\n\nWARNING: " + warning + "\n")  # buildifier: disable=print
+
+cudaext_repository = repository_rule(
+    implementation = _cudaext_repository_impl,
+    doc = "One of the repositories that `cudaext repository` lists.",
+    attrs = {
+        "files": attr.label_list(allow_files = True, doc = "The locks that the request names."),
+        "request": attr.string(mandatory = True, doc = "The tags, as JSON."),
+        "spec": attr.string(mandatory = True, doc = "Which repository this is, as JSON."),
+    },
+)
+
+def encode_request(file, toolkits, python, compiler, headers):
+    """Turns tags into the arguments of `run_cudaext` and `cudaext_repository`.
+
+    Args:
+      file: the name of the file that has the tags, for messages.
+      toolkits: a list of dicts, each with the attributes of one tag.
+      python: such a dict, or None.
+      compiler: such a dict, or None.
+      headers: a list of such dicts.
+
+    Returns:
+      A dict with `request` and `files`.
+    """
+    files = {}
+
+    def encode(tag):
+        if tag == None:
+            return None
+        files.update({value: None for value in tag.values() if type(value) == "Label"})
+        return {name: str(value) if type(value) == "Label" else value for name, value in tag.items()}
+
+    request = json.encode({
+        "compiler": encode(compiler),
+        "file": file,
+        "headers": [encode(tag) for tag in headers],
+        "python": encode(python),
+        "toolkits": [encode(tag) for tag in toolkits],
+    })
+    return {"files": files.keys(), "request": request}
