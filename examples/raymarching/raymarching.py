@@ -77,13 +77,17 @@ def occupancy_grid(density: Tensor, threshold: float, bound: float) -> Grid:
 
 def march(origins: Tensor, directions: Tensor, grid: Grid, step: float) -> Samples:
     """Cuts rays into segments of length `step` and samples those in occupied cells."""
-    samples, offsets = _raymarching.march(origins.contiguous(), directions.contiguous(), *grid, step)
+    samples, offsets = _raymarching.march(
+        origins.contiguous(), directions.contiguous(), *grid, step
+    )
     return Samples(*samples, offsets)
 
 
 class _Composite(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, sigmas: Tensor, colors: Tensor, samples: Samples, min_transmittance: float) -> Tensor:
+    def forward(
+        ctx: Any, sigmas: Tensor, colors: Tensor, samples: Samples, min_transmittance: float
+    ) -> Tensor:
         tensors = (sigmas, colors, samples.distances, samples.lengths, samples.offsets)
         ctx.save_for_backward(*tensors)
         ctx.min_transmittance = min_transmittance
@@ -99,13 +103,22 @@ class _Composite(torch.autograd.Function):
         return grad_sigmas, grad_colors, None, None
 
 
-def composite(sigmas: Tensor, colors: Tensor, samples: Samples, min_transmittance: float = MIN_TRANSMITTANCE) -> Pixels:
+def composite(
+    sigmas: Tensor, colors: Tensor, samples: Samples, min_transmittance: float = MIN_TRANSMITTANCE
+) -> Pixels:
     """Blends samples front to back. Differentiable in `sigmas` and `colors`."""
     apply: Callable[..., Tensor] = _Composite.apply
     return _split(apply(sigmas.contiguous(), colors.contiguous(), samples, min_transmittance))
 
 
-def render(field: Field, origins: Tensor, directions: Tensor, grid: Grid, step: float, min_transmittance: float = MIN_TRANSMITTANCE) -> Pixels:
+def render(
+    field: Field,
+    origins: Tensor,
+    directions: Tensor,
+    grid: Grid,
+    step: float,
+    min_transmittance: float = MIN_TRANSMITTANCE,
+) -> Pixels:
     """Renders for training: the field is evaluated once, at every sample."""
     samples = march(origins, directions, grid, step)
     sigmas, colors = field(samples.positions)
@@ -113,7 +126,15 @@ def render(field: Field, origins: Tensor, directions: Tensor, grid: Grid, step: 
 
 
 @torch.no_grad()
-def render_stepwise(field: Field, origins: Tensor, directions: Tensor, grid: Grid, step: float, min_transmittance: float = MIN_TRANSMITTANCE, batch: int = 8) -> Pixels:
+def render_stepwise(
+    field: Field,
+    origins: Tensor,
+    directions: Tensor,
+    grid: Grid,
+    step: float,
+    min_transmittance: float = MIN_TRANSMITTANCE,
+    batch: int = 8,
+) -> Pixels:
     """Renders for display: `batch` samples a ray at a time, dropping finished rays."""
     totals = torch.promote_types(origins.dtype, torch.float32)
     channels = origins.new_zeros((len(origins), 5), dtype=totals)

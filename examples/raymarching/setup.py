@@ -9,7 +9,7 @@ setup(
     py_modules=["raymarching"],
     install_requires=["torch"],
     ext_modules=[
-        cpp_extension.CUDAExtension(  # type: ignore[no-untyped-call]
+        cpp_extension.CUDAExtension(
             name="_raymarching",
             sources=["src/raymarching.cu", "src/bindings.cpp"],
             extra_compile_args={"cxx": ["-O3"], "nvcc": ["-O3"]},

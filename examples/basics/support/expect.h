@@ -5,10 +5,10 @@
 #include <cstdlib>
 
 // Unlike assert, this stays in an optimised build.
-#define EXPECT(condition)                                                         \
-  do {                                                                            \
-    if (!(condition)) {                                                           \
+#define EXPECT(condition)                                                           \
+  do {                                                                              \
+    if (!(condition)) {                                                             \
       std::fprintf(stderr, "%s:%d: expected %s\n", __FILE__, __LINE__, #condition); \
-      std::exit(EXIT_FAILURE);                                                    \
-    }                                                                             \
+      std::exit(EXIT_FAILURE);                                                      \
+    }                                                                               \
   } while (false)

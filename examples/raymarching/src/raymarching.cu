@@ -20,7 +20,9 @@ constexpr int kMaxSegments = 1 << 20;
 constexpr int kChannels = 5;  // Of a pixel: red, green, blue, depth, opacity.
 constexpr int kOpacity = 4;
 
-__device__ std::int64_t thread_index() { return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ std::int64_t thread_index() {
+  return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
 
 // Puts two zero bits after each of the low ten bits.
 __device__ unsigned spread_bits(unsigned v) {
@@ -281,10 +283,11 @@ void launch(void (*kernel)(std::int64_t, Parameters...), std::int64_t count,
 }
 
 // Checks one argument. `first` is the call's first tensor, whose device all must share.
-void expect(const char* name, const at::Tensor& tensor, at::IntArrayRef shape,
-            at::ScalarType type, const at::Tensor& first) {
+void expect(const char* name, const at::Tensor& tensor, at::IntArrayRef shape, at::ScalarType type,
+            const at::Tensor& first) {
   TORCH_CHECK(tensor.sizes() == shape, name, " must have shape ", shape, ", not ", tensor.sizes());
-  TORCH_CHECK(tensor.scalar_type() == type, name, " must be ", type, ", not ", tensor.scalar_type());
+  TORCH_CHECK(tensor.scalar_type() == type, name, " must be ", type, ", not ",
+              tensor.scalar_type());
   TORCH_CHECK(tensor.is_contiguous(), name, " must be contiguous");
   TORCH_CHECK(tensor.is_cuda(), name, " must be on a GPU, not on ", tensor.device());
   TORCH_CHECK(tensor.device() == first.device(), name, " must be on ", first.device(), ", not on ",
@@ -395,8 +398,8 @@ at::Tensor pack_occupancy(const at::Tensor& density, double threshold) {
 }
 
 std::tuple<Samples, at::Tensor> march(const at::Tensor& origins, const at::Tensor& directions,
-                                      const at::Tensor& bits, std::int64_t resolution,
-                                      double bound, double step) {
+                                      const at::Tensor& bits, std::int64_t resolution, double bound,
+                                      double step) {
   const std::int64_t rays = check_scene(origins, directions, bits, resolution, bound, step);
   const c10::cuda::CUDAGuard guard(origins.device());
   at::Tensor offsets = origins.new_zeros({rays + 1}, at::kLong);

@@ -18,8 +18,8 @@ at::Tensor pack_occupancy(const at::Tensor& density, double threshold);
 
 // Returns the samples of all rays, and where each ray's samples begin.
 std::tuple<Samples, at::Tensor> march(const at::Tensor& origins, const at::Tensor& directions,
-                                      const at::Tensor& bits, std::int64_t resolution,
-                                      double bound, double step);
+                                      const at::Tensor& bits, std::int64_t resolution, double bound,
+                                      double step);
 
 at::Tensor composite_forward(const at::Tensor& sigmas, const at::Tensor& colors,
                              const at::Tensor& distances, const at::Tensor& lengths,
