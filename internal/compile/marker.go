@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"rules_cudaext/internal/nvccplan"
 )
@@ -26,7 +27,7 @@ func findMarker(files []string) error {
 		if err != nil {
 			return err
 		}
-		head, err := io.ReadAll(io.LimitReader(file, 4096))
+		head, err := io.ReadAll(io.LimitReader(file, 1<<14))
 		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
@@ -79,11 +80,22 @@ func (j *job) fallBack(cause error, plain func() error) error {
 	if err := j.report(plain()); err != nil {
 		return err
 	}
-	lines := bytes.SplitAfterN([]byte(cause.Error()), []byte("\n"), 7)
-	message := fmt.Sprintf("%s compiles as it is, but not by the faster path: %s", j.Source, bytes.Join(lines[:min(6, len(lines))], nil))
+	message := fmt.Sprintf("%s compiles as it is, but not by the faster path: %s", j.Source, summary(cause))
 	if j.Pruning == PruneStrict {
 		return fmt.Errorf("%s\n--@rules_cudaext//cuda:prune=strict makes that an error; =true would use the original source", message)
 	}
 	_, err := fmt.Fprintf(j.Diagnostics, "rules_cudaext: fallback: %s\nThe result is right, only slower to build.\n", message)
 	return err
+}
+
+// summary is the first line of err, and the first few after it that are a compiler's errors.
+func summary(err error) string {
+	first, rest, _ := strings.Cut(err.Error(), "\n")
+	lines := []string{first}
+	for line := range strings.Lines(rest) {
+		if len(lines) < 4 && (strings.Contains(line, "error") || strings.Contains(line, "fatal")) {
+			lines = append(lines, strings.TrimSpace(line))
+		}
+	}
+	return strings.Join(lines, "\n")
 }

@@ -1,0 +1,5 @@
+#pragma once
+
+int sum_of_settings();
+const char* greeting();
+int runtime_version();

@@ -1,0 +1,2 @@
+// Included by library.cu, and never compiled alone.
+const char* greeting() { return GREETING; }

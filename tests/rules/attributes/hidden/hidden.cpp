@@ -1,0 +1,3 @@
+#include "hidden.h"
+
+int hidden_value() { return 1; }

@@ -1,0 +1,3 @@
+#include "functions.cuh"
+
+__device__ int right() { return 100 * next(); }
