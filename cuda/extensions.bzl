@@ -10,7 +10,7 @@ register_toolchains("@cuda//:all")
 """
 
 load("@bazel_skylib//lib:structs.bzl", "structs")
-load("//cuda/private/repos:repository.bzl", "cudaext_repository", "encode_request", "run_cudaext")
+load("//cuda/private/repos:repository.bzl", "cudaext_repository", "encode_request", "plan")
 
 _toolkit = tag_class(
     doc = "A CUDA toolkit. With several, `--@rules_cudaext//cuda:version` picks one, and the first is the default. With none, it follows torch, or else is one that is installed.",
@@ -67,10 +67,8 @@ def _only(ctx, kind):
 def _cuda_impl(ctx):
     headers = {tag.name: structs.to_dict(tag) for module in reversed(ctx.modules) for tag in module.tags.headers}
     arguments = encode_request("MODULE.bazel", _tags(ctx, "toolkit"), _only(ctx, "python"), _only(ctx, "compiler"), headers.values())
-    for label in arguments["files"]:
-        ctx.watch(label)
-    for name, spec in run_cudaext(ctx, **arguments)["repositories"].items():
-        cudaext_repository(name = name, spec = json.encode(spec), **arguments)
+    for attributes in plan(ctx, **arguments):
+        cudaext_repository(**attributes)
 
     # The locks already pin everything, and the rest belongs to one machine.
     return ctx.extension_metadata(reproducible = True)

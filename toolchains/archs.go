@@ -141,3 +141,20 @@ func ChooseArchs(table map[string][]string, list string) ([]string, error) {
 	}
 	return names, nil
 }
+
+// RunsOn reports whether any of the canonical names is code that the GPU, such as sm_86, can run.
+// PTX counts only if jit is set.
+func RunsOn(names []string, gpu string, jit bool) bool {
+	device := parseArchs([]string{gpu})
+	return len(device) == 1 && slices.ContainsFunc(names, func(name string) bool {
+		number, isPTX := strings.CutPrefix(name, "compute_")
+		code := parseArchs([]string{"sm_" + strings.TrimPrefix(number, "sm_")})
+		if len(code) != 1 || isPTX && !jit || code[0].number > device[0].number {
+			return false
+		}
+		if code[0].suffix == "a" {
+			return code[0].number == device[0].number
+		}
+		return code[0].number/10 == device[0].number/10 || isPTX && code[0].suffix == ""
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,8 +20,10 @@ func init() {
 		Args:   cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var request setup.Request
-			if err := json.Unmarshal([]byte(args[0]), &request); err != nil {
-				return fmt.Errorf("the request: %w", err)
+			decoder := json.NewDecoder(strings.NewReader(args[0]))
+			decoder.DisallowUnknownFields()
+			if err := decoder.Decode(&request); err != nil {
+				return fmt.Errorf("the arguments of cuda_configure: %w; they are those of the module extension's tags", err)
 			}
 			s, err := setup.New(request)
 			if err != nil {

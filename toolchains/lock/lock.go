@@ -38,9 +38,9 @@ var (
 	padding = regexp.MustCompile(`(?m)^(\s*\w+:) +`)
 )
 
-// readText reads a file as editors save it, and returns UTF-8 with no byte order mark and with
+// ReadText reads a file as editors save it, and returns UTF-8 with no byte order mark and with
 // "\n" at the end of lines.
-func readText(path string) (string, error) {
+func ReadText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -51,7 +51,7 @@ func readText(path string) (string, error) {
 		return "", err
 	}
 	if len(data) > maxSize {
-		return "", fmt.Errorf("%s is larger than %d MiB, the limit for a lock", path, maxSize>>20)
+		return "", fmt.Errorf("%s is larger than %d MiB, the limit for this kind of file", path, maxSize>>20)
 	}
 	text := string(data)
 	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
@@ -68,7 +68,7 @@ func readText(path string) (string, error) {
 
 // Read reads the lock at path.
 func Read(path string) (*schema.Lock, error) {
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func ReadRequirements(path string) (*Requirements, error) {
 		}
 		return parseRequirements("the shipped requirements.lock", string(text))
 	}
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return nil, err
 	}

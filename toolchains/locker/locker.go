@@ -69,16 +69,22 @@ func Toolkit(ctx context.Context, version string, source schema.Source, platform
 }
 
 func condaComponent(ctx context.Context, platform toolchains.Platform, release toolchains.Version, c toolkit.Component) ([]*schema.Package, error) {
-	roots := c.Conda
-	if c.Name == toolkit.Compiler {
-		// The compiler was split differently from release to release; this package depends on every part.
-		roots = []string{"cuda-nvcc-impl", "cuda-profiler-api"}
+	exact := "cuda-version=" + release.Release()
+	attempts := [][]string{append([]string{exact}, c.Conda...)}
+	switch {
+	case c.Name == toolkit.Compiler:
+		// The compiler was split differently from release to release; cuda-nvcc-impl depends on every part.
+		attempts = [][]string{{exact, "cuda-nvcc-impl", "cuda-profiler-api"}, {exact, "cuda-nvcc-impl"}}
+	case c.Libraries == nil:
+		// Tools and header-only libraries also work with earlier releases.
+		attempts = append(attempts, append([]string{fmt.Sprintf("cuda-version>=%s,<%d", release.Release(), release.Part(0)+1)}, c.Conda...))
 	}
-	packages, err := solveConda(ctx, platform, append([]string{"cuda-version=" + release.Release()}, roots...))
-	if errors.Is(err, store.ErrNoSolution) && c.Programs != nil {
-		// A tool also reads what earlier releases made.
-		later := fmt.Sprintf("cuda-version>=%s,<%d", release.Release(), release.Part(0)+1)
-		packages, err = solveConda(ctx, platform, append([]string{later}, roots...))
+	var packages []*schema.Package
+	var err error
+	for _, specs := range attempts {
+		if packages, err = solveConda(ctx, platform, specs); !errors.Is(err, store.ErrNoSolution) {
+			break
+		}
 	}
 	names := map[string]string{}
 	for _, name := range c.Conda {
@@ -140,7 +146,7 @@ func solveConda(ctx context.Context, platform toolchains.Platform, specs []strin
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	output, err := store.Micromamba(ctx, scratch, platform.Conda, append([]string{"--dry-run", "--"}, specs...)...)
+	output, err := store.Micromamba(ctx, scratch, platform.Conda, nil, append([]string{"--dry-run", "--"}, specs...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package repo
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 
 	"rules_cudaext/toolchains/toolkit"
@@ -23,7 +22,6 @@ func (g *generator) compiler(ctx context.Context) error {
 	for _, name := range []string{"bin", "lib", "libexec", g.Platform.Triple} {
 		files[name] = filepath.Join(locked.Home, name)
 	}
-	g.build.add("gcc_toolchain", "gcc", attrs{"triple": g.Platform.Triple, "version": locked.Version, "cpu": g.Platform.CPU})
-	_ = os.Stat
+	g.build.add("gcc_toolchain", "gcc", attrs{"triple": g.Platform.Triple, "cpu": g.Platform.CPU})
 	return files.Link(g.dir)
 }

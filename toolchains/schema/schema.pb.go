@@ -729,6 +729,174 @@ func (x *Resolution) GetReasons() []*Reason {
 	return nil
 }
 
+// A Gpu is one of the machine's devices.
+type Gpu struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Such as "sm_90".
+	Architecture  string `protobuf:"bytes,2,opt,name=architecture,proto3" json:"architecture,omitempty"`
+	MemoryMib     int64  `protobuf:"varint,3,opt,name=memory_mib,json=memoryMib,proto3" json:"memory_mib,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Gpu) Reset() {
+	*x = Gpu{}
+	mi := &file_schema_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Gpu) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Gpu) ProtoMessage() {}
+
+func (x *Gpu) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Gpu.ProtoReflect.Descriptor instead.
+func (*Gpu) Descriptor() ([]byte, []int) {
+	return file_schema_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Gpu) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Gpu) GetArchitecture() string {
+	if x != nil {
+		return x.Architecture
+	}
+	return ""
+}
+
+func (x *Gpu) GetMemoryMib() int64 {
+	if x != nil {
+		return x.MemoryMib
+	}
+	return 0
+}
+
+// A Diagnosis is what `cudaext doctor` found.
+type Diagnosis struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Absent if there is no toolkit, or it refuses the host compiler.
+	Resolution *Resolution `protobuf:"bytes,1,opt,name=resolution,proto3" json:"resolution,omitempty"`
+	Torch      *Torch      `protobuf:"bytes,2,opt,name=torch,proto3" json:"torch,omitempty"`
+	// sm_X for machine code and compute_X for PTX.
+	Archs []string `protobuf:"bytes,3,rep,name=archs,proto3" json:"archs,omitempty"`
+	// The driver's version; empty if there is none that works.
+	Driver string `protobuf:"bytes,4,opt,name=driver,proto3" json:"driver,omitempty"`
+	Gpus   []*Gpu `protobuf:"bytes,5,rep,name=gpus,proto3" json:"gpus,omitempty"`
+	// Every choice, the resolution's among them.
+	Reasons  []*Reason `protobuf:"bytes,6,rep,name=reasons,proto3" json:"reasons,omitempty"`
+	Warnings []string  `protobuf:"bytes,7,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// What would stop a build.
+	Refusals      []string `protobuf:"bytes,8,rep,name=refusals,proto3" json:"refusals,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Diagnosis) Reset() {
+	*x = Diagnosis{}
+	mi := &file_schema_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Diagnosis) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Diagnosis) ProtoMessage() {}
+
+func (x *Diagnosis) ProtoReflect() protoreflect.Message {
+	mi := &file_schema_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Diagnosis.ProtoReflect.Descriptor instead.
+func (*Diagnosis) Descriptor() ([]byte, []int) {
+	return file_schema_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Diagnosis) GetResolution() *Resolution {
+	if x != nil {
+		return x.Resolution
+	}
+	return nil
+}
+
+func (x *Diagnosis) GetTorch() *Torch {
+	if x != nil {
+		return x.Torch
+	}
+	return nil
+}
+
+func (x *Diagnosis) GetArchs() []string {
+	if x != nil {
+		return x.Archs
+	}
+	return nil
+}
+
+func (x *Diagnosis) GetDriver() string {
+	if x != nil {
+		return x.Driver
+	}
+	return ""
+}
+
+func (x *Diagnosis) GetGpus() []*Gpu {
+	if x != nil {
+		return x.Gpus
+	}
+	return nil
+}
+
+func (x *Diagnosis) GetReasons() []*Reason {
+	if x != nil {
+		return x.Reasons
+	}
+	return nil
+}
+
+func (x *Diagnosis) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+func (x *Diagnosis) GetRefusals() []string {
+	if x != nil {
+		return x.Refusals
+	}
+	return nil
+}
+
 var File_schema_proto protoreflect.FileDescriptor
 
 const file_schema_proto_rawDesc = "" +
@@ -793,7 +961,23 @@ const file_schema_proto_rawDesc = "" +
 	"\areasons\x18\f \x03(\v2\x15.rules_cudaext.ReasonR\areasons\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01*C\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\\\n" +
+	"\x03Gpu\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\"\n" +
+	"\farchitecture\x18\x02 \x01(\tR\farchitecture\x12\x1d\n" +
+	"\n" +
+	"memory_mib\x18\x03 \x01(\x03R\tmemoryMib\"\xb1\x02\n" +
+	"\tDiagnosis\x129\n" +
+	"\n" +
+	"resolution\x18\x01 \x01(\v2\x19.rules_cudaext.ResolutionR\n" +
+	"resolution\x12*\n" +
+	"\x05torch\x18\x02 \x01(\v2\x14.rules_cudaext.TorchR\x05torch\x12\x14\n" +
+	"\x05archs\x18\x03 \x03(\tR\x05archs\x12\x16\n" +
+	"\x06driver\x18\x04 \x01(\tR\x06driver\x12&\n" +
+	"\x04gpus\x18\x05 \x03(\v2\x12.rules_cudaext.GpuR\x04gpus\x12/\n" +
+	"\areasons\x18\x06 \x03(\v2\x15.rules_cudaext.ReasonR\areasons\x12\x1a\n" +
+	"\bwarnings\x18\a \x03(\tR\bwarnings\x12\x1a\n" +
+	"\brefusals\x18\b \x03(\tR\brefusals*C\n" +
 	"\x06Source\x12\x16\n" +
 	"\x12SOURCE_UNSPECIFIED\x10\x00\x12\n" +
 	"\n" +
@@ -815,7 +999,7 @@ func file_schema_proto_rawDescGZIP() []byte {
 }
 
 var file_schema_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_schema_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_schema_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_schema_proto_goTypes = []any{
 	(Source)(0),          // 0: rules_cudaext.Source
 	(Compiler_Family)(0), // 1: rules_cudaext.Compiler.Family
@@ -826,22 +1010,28 @@ var file_schema_proto_goTypes = []any{
 	(*Compiler)(nil),     // 6: rules_cudaext.Compiler
 	(*Torch)(nil),        // 7: rules_cudaext.Torch
 	(*Resolution)(nil),   // 8: rules_cudaext.Resolution
-	nil,                  // 9: rules_cudaext.Resolution.EnvEntry
+	(*Gpu)(nil),          // 9: rules_cudaext.Gpu
+	(*Diagnosis)(nil),    // 10: rules_cudaext.Diagnosis
+	nil,                  // 11: rules_cudaext.Resolution.EnvEntry
 }
 var file_schema_proto_depIdxs = []int32{
-	3, // 0: rules_cudaext.Lock.packages:type_name -> rules_cudaext.Package
-	0, // 1: rules_cudaext.Package.source:type_name -> rules_cudaext.Source
-	4, // 2: rules_cudaext.Toolkit.reasons:type_name -> rules_cudaext.Reason
-	1, // 3: rules_cudaext.Compiler.family:type_name -> rules_cudaext.Compiler.Family
-	9, // 4: rules_cudaext.Resolution.env:type_name -> rules_cudaext.Resolution.EnvEntry
-	5, // 5: rules_cudaext.Resolution.toolkit:type_name -> rules_cudaext.Toolkit
-	6, // 6: rules_cudaext.Resolution.compiler:type_name -> rules_cudaext.Compiler
-	4, // 7: rules_cudaext.Resolution.reasons:type_name -> rules_cudaext.Reason
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	3,  // 0: rules_cudaext.Lock.packages:type_name -> rules_cudaext.Package
+	0,  // 1: rules_cudaext.Package.source:type_name -> rules_cudaext.Source
+	4,  // 2: rules_cudaext.Toolkit.reasons:type_name -> rules_cudaext.Reason
+	1,  // 3: rules_cudaext.Compiler.family:type_name -> rules_cudaext.Compiler.Family
+	11, // 4: rules_cudaext.Resolution.env:type_name -> rules_cudaext.Resolution.EnvEntry
+	5,  // 5: rules_cudaext.Resolution.toolkit:type_name -> rules_cudaext.Toolkit
+	6,  // 6: rules_cudaext.Resolution.compiler:type_name -> rules_cudaext.Compiler
+	4,  // 7: rules_cudaext.Resolution.reasons:type_name -> rules_cudaext.Reason
+	8,  // 8: rules_cudaext.Diagnosis.resolution:type_name -> rules_cudaext.Resolution
+	7,  // 9: rules_cudaext.Diagnosis.torch:type_name -> rules_cudaext.Torch
+	9,  // 10: rules_cudaext.Diagnosis.gpus:type_name -> rules_cudaext.Gpu
+	4,  // 11: rules_cudaext.Diagnosis.reasons:type_name -> rules_cudaext.Reason
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_schema_proto_init() }
@@ -855,7 +1045,7 @@ func file_schema_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_proto_rawDesc), len(file_schema_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

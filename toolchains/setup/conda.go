@@ -73,18 +73,12 @@ func (s *Setup) HostCompiler(ctx context.Context) (path, origin string, err erro
 
 // GCCFor returns a major version of gcc that all these CUDA releases accept. It is needed before
 // any download, so it cannot come from the toolkits' headers. It is not the newest possible: code
-// from a newer gcc needs a newer libstdc++ wherever it runs.
+// from gcc 13 needs a newer libstdc++ than Debian 12 and Ubuntu 22.04 have.
 func GCCFor(releases []string) int {
-	before := func(limit ...int) bool {
-		return slices.ContainsFunc(releases, func(release string) bool { return toolchains.ParseVersion(release).Compare(limit) < 0 })
-	}
-	switch {
-	case before(12):
+	if slices.ContainsFunc(releases, func(release string) bool { return toolchains.ParseVersion(release).Part(0) < 12 }) {
 		return 11
-	case before(12, 4):
-		return 12
 	}
-	return 13
+	return 12
 }
 
 // HeaderFolder fetches the headers of a cuda.headers tag, unless the environment names a folder.

@@ -19,13 +19,13 @@ var ErrNoSolution = errors.New("conda-forge has no such packages")
 
 // Micromamba runs a command that acts on a throw-away environment made from conda-forge alone,
 // and returns what it prints. The user's own settings apply, such as mirrors and credentials.
-func Micromamba(ctx context.Context, scratch, subdir string, args ...string) ([]byte, error) {
+func Micromamba(ctx context.Context, scratch, subdir string, env []string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "micromamba", append([]string{
 		"create", "--yes", "--json", "--override-channels", "--channel=conda-forge",
 		"--platform=" + subdir, "--prefix=" + filepath.Join(scratch, "env"),
 	}, args...)...)
 	// The solver otherwise asks this machine, which need not be the one that the packages are for.
-	cmd.Env = append(os.Environ(), "CONDA_PKGS_DIRS="+filepath.Join(scratch, "pkgs"), "CONDA_OVERRIDE_GLIBC=2.28")
+	cmd.Env = slices.Concat(os.Environ(), []string{"CONDA_OVERRIDE_GLIBC=2.28"}, env)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
@@ -80,7 +80,7 @@ func (s Store) downloadConda(ctx context.Context, scratch, subdir string, packag
 		build := strings.TrimPrefix(condaStem(p), p.GetName()+"-"+p.GetVersion()+"-")
 		args = append(args, p.GetName()+"=="+p.GetVersion()+"="+build)
 	}
-	if _, err := Micromamba(ctx, scratch, subdir, args...); err != nil {
+	if _, err := Micromamba(ctx, scratch, subdir, []string{"CONDA_PKGS_DIRS=" + filepath.Join(scratch, "pkgs")}, args...); err != nil {
 		return err
 	}
 	// micromamba files each download under its channel's address, unpacked beside the archive.

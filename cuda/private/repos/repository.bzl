@@ -2,7 +2,7 @@
 
 _CUDAEXT = Label("@cudaext_tools//:cudaext")
 
-def run_cudaext(ctx, request, files, spec = None):
+def _run_cudaext(ctx, request, files, spec = None):
     """Runs `cudaext repository`, and returns its report.
 
     Args:
@@ -17,6 +17,7 @@ def run_cudaext(ctx, request, files, spec = None):
     cudaext = ctx.path(_CUDAEXT)
     ctx.watch(cudaext)
     for label in files:
+        ctx.watch(label)
         request = request.replace(json.encode(str(label)), json.encode(str(ctx.path(label))))
     if spec:
         request = json.encode(json.decode(request) | {"workspace": str(ctx.workspace_root)})
@@ -29,11 +30,11 @@ def run_cudaext(ctx, request, files, spec = None):
     return report
 
 def _cudaext_repository_impl(ctx):
-    report = run_cudaext(ctx, ctx.attr.request, ctx.attr.files, ctx.attr.spec)
+    report = _run_cudaext(ctx, ctx.attr.request, ctx.attr.files, ctx.attr.spec)
     if "downloads" in report:
         for download in report["downloads"]:
             ctx.download_and_extract(download["urls"], output = download["output"], sha256 = download["sha256"])
-        report = run_cudaext(ctx, ctx.attr.request, ctx.attr.files, ctx.attr.spec)
+        report = _run_cudaext(ctx, ctx.attr.request, ctx.attr.files, ctx.attr.spec)
 
     # Bazel refuses to watch what is inside the repository itself.
     for path in report.get("paths", []):
@@ -46,18 +47,54 @@ def _cudaext_repository_impl(ctx):
     for warning in report.get("warnings", []):
         print("\n\nWARNING: " + warning + "\n")  # buildifier: disable=print
 
+_REQUEST_ATTRS = {
+    "files": attr.label_list(allow_files = True, doc = "The locks that the request names."),
+    "request": attr.string(mandatory = True, doc = "The tags, as JSON."),
+}
+
 cudaext_repository = repository_rule(
     implementation = _cudaext_repository_impl,
     doc = "One of the repositories that `cudaext repository` lists.",
-    attrs = {
-        "files": attr.label_list(allow_files = True, doc = "The locks that the request names."),
-        "request": attr.string(mandatory = True, doc = "The tags, as JSON."),
-        "spec": attr.string(mandatory = True, doc = "Which repository this is, as JSON."),
-    },
+    attrs = _REQUEST_ATTRS | {"spec": attr.string(mandatory = True, doc = "Which repository this is, as JSON.")},
+)
+
+def plan(ctx, request, files):
+    """Gives the attributes of each `cudaext_repository` that a request needs.
+
+    Args:
+      ctx: a repository_ctx or a module_ctx.
+      request: the tags, as JSON.
+      files: the labels of the files in it.
+
+    Returns:
+      A list of dicts.
+    """
+    return [
+        {"files": [str(label) for label in files], "name": name, "request": request, "spec": json.encode(spec)}
+        for name, spec in _run_cudaext(ctx, request, files)["repositories"].items()
+    ]
+
+_REPOSITORIES = """\
+load("{}", "cudaext_repository")
+
+def cuda_repositories():
+    for attributes in {}:
+        cudaext_repository(**attributes)
+    native.register_toolchains("@cuda//:all")
+"""
+
+def _cudaext_plan_impl(ctx):
+    ctx.file("BUILD.bazel")
+    ctx.file("repositories.bzl", _REPOSITORIES.format(Label(":repository.bzl"), repr(plan(ctx, ctx.attr.request, ctx.attr.files))))
+
+cudaext_plan = repository_rule(
+    implementation = _cudaext_plan_impl,
+    doc = "Does for WORKSPACE what the module extension does for Bzlmod.",
+    attrs = _REQUEST_ATTRS,
 )
 
 def encode_request(file, toolkits, python, compiler, headers):
-    """Turns tags into the arguments of `run_cudaext` and `cudaext_repository`.
+    """Turns tags into the arguments of `plan`.
 
     Args:
       file: the name of the file that has the tags, for messages.
