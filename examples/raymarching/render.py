@@ -48,7 +48,7 @@ def field(points: Tensor) -> tuple[Tensor, Tensor]:
     light = points.new_tensor(LIGHT)
     halfway = normalize(light + normalize(points.new_tensor(EYE) - points, dim=-1), dim=-1)
     diffuse = (0.5 + 0.5 * normal @ light).square()[:, None]
-    gloss = (normal @ halfway).clamp(min=0).pow(60)[:, None]
+    gloss = (normal * halfway).sum(-1).clamp(min=0).pow(60)[:, None]
     solid = torch.sigmoid(-distance / 0.002)
     glow = (1 - distance / 0.2).clamp(0, 1).pow(4)
     surface = hue.square() * (0.04 + diffuse) + 0.7 * gloss
@@ -70,7 +70,7 @@ def picture(size: int) -> Tensor:
     """Returns the scene as bytes of shape (size, size, 3)."""
     density, _ = field(raymarching.cell_centers(RESOLUTION, BOUND))
     grid = raymarching.occupancy_grid(density, threshold=1e-3, bound=BOUND)
-    pixels = raymarching.render_stepwise(field, *camera_rays(size), grid, step=0.002)
+    pixels = raymarching.render_stepwise(field, *camera_rays(size), grid, step=0.002, batch=32)
     background = density.new_tensor([0.004, 0.006, 0.016])
     linear = pixels.color + (1 - pixels.opacity[:, None]) * background
     return (255 * linear.clamp(0, 1).pow(1 / 2.2)).round().byte().reshape(size, size, 3)
