@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package gpurun launches a GPU test: it checks that the machine can run it, leases GPUs, runs it
 // on them and makes sure that a test which did nothing does not pass.
 package gpurun

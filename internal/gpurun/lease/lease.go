@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package lease shares a machine's GPUs among processes that do not know of each other.
 //
 // Each process that wants GPUs keeps a ticket in one folder and holds an flock on it. The kernel

@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sys/unix"
 )
 
 // RootVariable names a folder that stands for "/". Tests put a mock driver there.
@@ -102,7 +100,7 @@ func (m Machine) cards() []string {
 // checkNodes explains why no GPU can be opened, if that is so.
 func (m Machine) checkNodes() error {
 	nodes := m.nodes()
-	if slices.ContainsFunc(nodes, func(node string) bool { return unix.Access(m.Path(node), unix.R_OK|unix.W_OK) == nil }) {
+	if slices.ContainsFunc(nodes, func(node string) bool { return mayOpen(m.Path(node)) }) {
 		return nil
 	}
 	if len(nodes) > 0 {
