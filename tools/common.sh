@@ -46,8 +46,9 @@ list_files() {
   done
 }
 
-# build_programs DIR [LINKER FLAGS] builds the static programs that CUDAEXT_PREBUILT names.
+# build_programs DIR [ARGUMENT]... builds the static programs that CUDAEXT_PREBUILT names. The
+# arguments are further flags, then further packages, for `go build`.
 build_programs() {
-  CGO_ENABLED=0 go -C "$checkout" build -buildvcs=false -ldflags="-s -w ${2:-}" -o "$1/" \
+  CGO_ENABLED=0 go -C "$checkout" build -buildvcs=false -ldflags="-s -w" -o "$1/" "${@:2}" \
     ./cmd/builder ./cmd/cudaext ./gazelle_ext/cmd/gazelle
 }

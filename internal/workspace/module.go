@@ -190,5 +190,7 @@ func (p *plan) extension(f *file, d *declarations) error {
 	}
 	lines = append(lines, fmt.Sprintf(`use_repo(%s, "%s")`, proxy, strings.Join(repos, `", "`)))
 	f.add("%s", strings.Join(lines, "\n"))
+	// Only the root module's toolchains come before the defaults of rules_python and rules_cc.
+	f.add(`register_toolchains("@cuda//:all")`)
 	return nil
 }

@@ -80,6 +80,8 @@ bazel_dep(name = "rules_cudaext", version = "1.2.3")
 cuda = use_extension("@rules_cudaext//cuda:extensions.bzl", "cuda")
 cuda.python()
 use_repo(cuda, "cuda", "cuda_python")
+
+register_toolchains("@cuda//:all")
 `,
 		"BUILD.bazel": `alias(
     name = "gazelle",

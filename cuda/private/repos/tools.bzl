@@ -1,18 +1,23 @@
-"""The repository that holds this project's own programs."""
+"""The repositories that hold this project's own programs."""
 
-# Actions and `bazel run` use ordinary go_binary targets, which Bazel builds for the right platform.
-_GO_BINARIES = {
-    "builder": Label("//cmd/builder"),
-    "gazelle": Label("//gazelle_ext/cmd/gazelle"),
+_PACKAGES = {
+    "builder": "./cmd/builder",
+    "cudaext": "./cmd/cudaext",
+    "gazelle": "./gazelle_ext/cmd/gazelle",
 }
 
 # One line for each of our own packages: its folder, then its files.
 _SOURCES = """{{if and .Module .Module.Main}}{{.Dir}}\
 {{range .GoFiles}}\t{{.}}{{end}}{{range .EmbedFiles}}\t{{.}}{{end}}{{end}}"""
 
+_REMEDY = "To use released programs instead, pass --repo_env=CUDAEXT_PREBUILT=DIR."
+
 def _go(ctx, *args):
-    sdk = ctx.path(Label(ctx.attr.go_sdk)).dirname
-    go = sdk.get_child("bin", "go.exe" if ctx.os.name.startswith("windows") else "go")
+    if ctx.attr.go_sdk:
+        sdk = ctx.path(Label(ctx.attr.go_sdk)).dirname
+        go = sdk.get_child("bin", "go.exe" if ctx.os.name.startswith("windows") else "go")
+    else:
+        go = ctx.which("go") or fail("rules_cudaext builds its programs with Go, and `go` is not on PATH. " + _REMEDY)
     result = ctx.execute(
         [go] + list(args),
         # The user's settings for module proxies and caches apply; those that change the build do not.
@@ -28,56 +33,69 @@ def _go(ctx, *args):
         timeout = 1800,
     )
     if result.return_code:
-        fail("cannot build cudaext with {}:\n{}To use released binaries instead, pass --repo_env=CUDAEXT_PREBUILT=DIR.".format(go, result.stderr))
+        fail("cannot build the programs of rules_cudaext with {}:\n{}{}".format(go, result.stderr, _REMEDY))
     return result.stdout
 
-def _build_cudaext(ctx):
-    ctx.report_progress("Building cudaext")
+def _build(ctx, name):
+    ctx.report_progress("Building " + name)
     ctx.watch(Label("//:go.mod"))
-    for line in _go(ctx, "list", "-deps", "-f", _SOURCES, "./cmd/cudaext").splitlines():
+    for line in _go(ctx, "list", "-deps", "-f", _SOURCES, _PACKAGES[name]).splitlines():
         fields = line.split("\t")
         folder = ctx.path(fields[0])
         folder.readdir(watch = "yes")
-        for name in fields[1:]:
-            ctx.watch(folder.get_child(name))
-    _go(ctx, "build", "-ldflags=-s -w", "-o", ctx.path("cudaext"), "./cmd/cudaext")
+        for source in fields[1:]:
+            ctx.watch(folder.get_child(source))
+    _go(ctx, "build", "-ldflags=-s -w", "-o", ctx.path(name), _PACKAGES[name])
 
-def _link_prebuilt(ctx, folder):
-    """Links the programs that folder holds, and returns their names."""
-    found = []
-    for name in ["cudaext"] + _GO_BINARIES.keys():
-        program = ctx.workspace_root.get_child(folder, name)
-        ctx.watch(program)
-        if program.exists:
-            ctx.symlink(program, name)
-            found.append(name)
-    if not found:
-        fail("CUDAEXT_PREBUILT is {}, which holds none of cudaext, builder and gazelle. Name the folder that does, or unset it to build them with Go.".format(folder))
-    return found
+def _copy_prebuilt(ctx, name):
+    """Copies the program from CUDAEXT_PREBUILT, and returns whether it is there."""
+    setting = ctx.getenv("CUDAEXT_PREBUILT")
+    if not setting:
+        return False
+    folder = ctx.workspace_root.get_child(setting)
+    program = folder.get_child(name)
+    ctx.watch(program)
+    if program.exists:
+        # A link would dangle in the sandbox if the folder is under /tmp.
+        ctx.file(name, ctx.read(program), legacy_utf8 = False)
+    elif not any([folder.get_child(other).exists for other in _PACKAGES]):
+        fail("CUDAEXT_PREBUILT is {}, which holds none of builder, cudaext and gazelle. Name the folder that does, or unset it to build them with Go.".format(setting))
+    return program.exists
 
-def _cudaext_tools_impl(ctx):
-    folder = ctx.getenv("CUDAEXT_PREBUILT")
-    files = _link_prebuilt(ctx, folder) if folder else []
-    if "cudaext" not in files:
-        _build_cudaext(ctx)
-        files.append("cudaext")
-    ctx.file("BUILD.bazel", "\n".join(["exports_files({})".format(files)] + [
-        'alias(name = "{}", actual = "{}", visibility = ["//visibility:public"])'.format(name, target)
-        for name, target in _GO_BINARIES.items()
-        if name not in files
-    ]) + "\n")
+def _programs_impl(ctx):
+    lines = []
+    for name, target in ctx.attr.programs.items():
+        if not _copy_prebuilt(ctx, name):
+            if target:
+                lines.append('alias(name = "{}", actual = "{}", visibility = ["//visibility:public"])\n'.format(name, target))
+                continue
+            _build(ctx, name)
+        lines.append('exports_files(["{}"])\n'.format(name))
+    ctx.file("BUILD.bazel", "".join(lines))
 
-cudaext_tools = repository_rule(
-    implementation = _cudaext_tools_impl,
-    doc = """Provides `:cudaext` as a file, for repository rules, and the executables `:builder` and `:gazelle`.
-
-Each is taken from the folder in the environment variable `CUDAEXT_PREBUILT` if it is there, and is
-built with the Go SDK otherwise.""",
+_programs = repository_rule(
+    implementation = _programs_impl,
+    # Strings, because Bazel fetches the repositories of label attributes before they are used.
     attrs = {
-        # A string, because Bazel fetches the repositories of label attributes before they are used.
-        "go_sdk": attr.string(
-            doc = "The label of a file at the root of a Go SDK that runs on this machine.",
-            default = "@go_sdk//:ROOT",
-        ),
+        "go_sdk": attr.string(),
+        "programs": attr.string_dict(doc = "For each program, the target that builds it, or nothing to build it here."),
     },
 )
+
+def cudaext_tools(name, go_sdk = "", builder = ""):
+    """Declares @cudaext_tools, with `:cudaext` and `:builder`, and @cudaext_gazelle, with `:gazelle`.
+
+    A program is taken from the folder in the environment variable CUDAEXT_PREBUILT if it is there,
+    and is built otherwise.
+
+    Args:
+        name: "cudaext_tools".
+        go_sdk: the label of a file at the root of a Go SDK for this machine. By default, `go` on PATH.
+        builder: the label of the builder's go_binary, which Bazel can build for any execution
+            platform. By default the builder is built for this machine, with no need of rules_go.
+    """
+    _programs(name = name, go_sdk = go_sdk, programs = {"builder": builder, "cudaext": ""})
+
+    # Apart, so that builds do not wait for it. It runs only on this machine, and `go build` reuses
+    # what it compiled for cudaext, where rules_go would compile the standard library once more.
+    _programs(name = "cudaext_gazelle", go_sdk = go_sdk, programs = {"gazelle": ""})

@@ -1,0 +1,2 @@
+# This checkout builds with Bzlmod. A user's WORKSPACE loads //cuda:repositories.bzl.
+workspace(name = "rules_cudaext")
