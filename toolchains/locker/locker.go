@@ -32,10 +32,6 @@ func Toolkit(ctx context.Context, version string, source schema.Source, platform
 	for _, platform := range platforms {
 		wheels := map[string]string{}
 		var specs []string
-		if source == schema.Source_WHEELS {
-			// This package pins every part to one release; loose pins mix minor versions.
-			specs = []string{"cuda-toolkit[all]==" + version + ".*"}
-		}
 		for _, c := range toolkit.Components {
 			switch {
 			case c.Separate:
@@ -48,6 +44,8 @@ func Toolkit(ctx context.Context, version string, source schema.Source, platform
 			case source == schema.Source_WHEELS && c.Wheels != nil:
 				for _, name := range c.Wheels {
 					wheels[name] = c.Name
+					// This package pins every part to one release; loose pins mix minor versions.
+					specs = append(specs, "cuda-toolkit["+extra(name)+"]=="+version+".*")
 				}
 			default:
 				packages, err := condaComponent(ctx, platform, want, c)
@@ -66,6 +64,12 @@ func Toolkit(ctx context.Context, version string, source schema.Source, platform
 		result.Packages = append(result.Packages, assign(packages, wheels)...)
 	}
 	return result, lock.Validate(result)
+}
+
+// extra returns the extra of cuda-toolkit that brings a wheel.
+func extra(wheel string) string {
+	name := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(wheel, "nvidia-"), "cuda-"), "-api")
+	return strings.Replace(name, "runtime", "cudart", 1)
 }
 
 func condaComponent(ctx context.Context, platform toolchains.Platform, release toolchains.Version, c toolkit.Component) ([]*schema.Package, error) {

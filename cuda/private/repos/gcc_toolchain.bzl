@@ -68,9 +68,9 @@ def gcc_toolchain(name, cpu, triple):
         return name + suffix
 
     # A sandbox links every input, so each kind of action gets only what it reads.
-    programs = ["bin/{}-*", "{}/bin/*", "libexec/gcc/{}/*/*", "lib/gcc/{}/*/specs"]
+    programs = ["bin/{}-*", "{}/bin/*", "libexec/gcc/{}/*/*"]
     headers = ["lib/gcc/{}/*/include*/**", "{}/include/**", "{}/sysroot/usr/include/**"]
-    libraries = ["lib/gcc/{}/*/*.*", "{}/lib/*.*", "{}/sysroot/lib64/*.*", "{}/sysroot/usr/lib64/*.*", "lib/lib*.so*"]
+    libraries = ["lib/gcc/{}/*/*.*", "{}/lib/*.*", "{}/sysroot/lib/*.*", "{}/sysroot/usr/lib/*.*", "lib/lib*.so*"]
     tools, compiler = files("_tools", programs), files("_compiler", programs + headers)
     _config(name = name + "_config", cpu = cpu, triple = triple)
     cc_toolchain(
