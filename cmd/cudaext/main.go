@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
 
@@ -18,6 +19,10 @@ var root = &cobra.Command{
 	Use:     "cudaext",
 	Short:   "Set up, explain and check CUDA builds under Bazel",
 	Version: version,
+	// `bazel run` starts a program among its runfiles, and says where the user is.
+	PersistentPreRunE: func(*cobra.Command, []string) error {
+		return os.Chdir(cmp.Or(os.Getenv("BUILD_WORKING_DIRECTORY"), "."))
+	},
 	Example: `  cudaext init .                         make a CUDA project a Bazel workspace
   cudaext doctor                         show the toolkit and compiler in use, and why
   cudaext check --platform=windows src   find what would break on Windows
