@@ -40,6 +40,8 @@ func (t Test) request(driver *machine.Driver) (lease.Request, error) {
 	}
 
 	var offered []string
+	var noCode error
+	archs := deviceCode(t.CodeFiles)
 	for _, gpu := range gpus {
 		if gpu.MemoryMiB == 0 {
 			var info unix.Sysinfo_t
@@ -52,6 +54,10 @@ func (t Test) request(driver *machine.Driver) (lease.Request, error) {
 		if gpu.Capability.Less(t.MinCapability) || gpu.MemoryMiB < t.MemoryMiB {
 			continue
 		}
+		if err := t.checkCode(archs, driver, gpu); err != nil {
+			noCode = err
+			continue
+		}
 		need := min(cmp.Or(t.MemoryMiB, DefaultMemoryMiB), gpu.MemoryMiB)
 		if t.Exclusive || gpu.OneProcess {
 			need = gpu.MemoryMiB
@@ -60,6 +66,9 @@ func (t Test) request(driver *machine.Driver) (lease.Request, error) {
 	}
 	if len(request.Candidates) >= t.GPUs {
 		return request, nil
+	}
+	if noCode != nil {
+		return request, noCode
 	}
 	return request, &machine.Problem{
 		Kind:   machine.Unfit,

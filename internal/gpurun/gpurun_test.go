@@ -17,6 +17,7 @@ import (
 
 	"rules_cudaext/internal/gpurun/machine"
 	"rules_cudaext/internal/gpurun/mock"
+	"rules_cudaext/internal/testenv"
 )
 
 // TestMain turns the test binary into the launcher, since leases and signals belong to processes.
@@ -91,6 +92,30 @@ func TestRun(t *testing.T) {
 		{"no folder for leases", one, show, []string{LedgerVariable + "=" + root + "/no/such"}, 1, "--sandbox_writable_path"},
 	} {
 		t.Run(c.name, func(t *testing.T) { expect(t, launcher(root, c.test, c.script, c.env...), c.status, c.says) })
+	}
+}
+
+func TestDeviceCode(t *testing.T) {
+	root := mock.Write(t, twoGPUs(t), map[string]string{"k.cu": "__global__ void k() {}\n", "script": "#!/bin/sh\n"})
+	build := func(code string) string {
+		nvcc := exec.Command(filepath.Join(testenv.Toolkit(t), "bin/nvcc"), "-c", "k.cu", "-o", code, "-gencode=arch=compute_80,code="+code)
+		nvcc.Dir = root
+		expect(t, nvcc, 0, "")
+		return code
+	}
+	cubin, ptx := build("sm_86"), build("compute_80")
+	newer := machine.Version{Major: 12, Minor: 9}
+	for _, c := range []struct {
+		test   Test
+		status int
+		says   string
+	}{
+		{Test{GPUs: 1, CodeFiles: []string{"script", cubin}}, 1, "no code for this GPU: //:t has code for sm_86, and Mock GPU is sm_90"},
+		{Test{GPUs: 1, CodeFiles: []string{cubin, ptx}}, 0, mock.UUID(1)},
+		{Test{GPUs: 2, CodeFiles: []string{ptx}}, 1, "archs=sm_75"},
+		{Test{GPUs: 1, CodeFiles: []string{ptx}, Toolkit: newer}, 1, "driver too old: //:t has code for compute_80"},
+	} {
+		expect(t, launcher(root, c.test, "echo $CUDA_VISIBLE_DEVICES"), c.status, c.says)
 	}
 }
 
