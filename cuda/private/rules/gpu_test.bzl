@@ -22,7 +22,7 @@ def _sanitizer(ctx, toolchain):
     if not toolchain or not toolchain.sanitizer:
         fail("--@rules_cudaext//cuda:sanitize needs compute-sanitizer, and the CUDA toolkit in use has none. Install it into that toolkit, or use a locked one.")
     info = toolchain.sanitizer[DefaultInfo]
-    return info.files_to_run.executable, ctx.runfiles(transitive_files = info.files).merge(info.default_runfiles)
+    return info.files.to_list()[0], ctx.runfiles(transitive_files = info.files).merge(info.default_runfiles)
 
 def _gpu_test_impl(ctx):
     program = ctx.attr.executable[DefaultInfo]
