@@ -28,7 +28,7 @@ def _with_labels(tag):
         if name in ("lock", "requirements")
     }
 
-def cuda_configure(name = "cuda_plan", toolkits = [], python = None, compiler = None, headers = [], go_sdk = "@go_sdk//:ROOT"):
+def cuda_configure(name = "cuda_plan", toolkits = [], python = None, compiler = None, headers = [], go_sdk = ""):
     """Declares the repository whose `cuda_repositories()` declares `@cuda` and `@cuda_python`.
 
     There are two steps because a macro cannot read the locks.
@@ -39,7 +39,7 @@ def cuda_configure(name = "cuda_plan", toolkits = [], python = None, compiler = 
       python: a dict with the attributes of `cuda.python`; `{}` for the shipped environment.
       compiler: a dict with the attributes of `cuda.compiler`; `{}` for one that suits the toolkit.
       headers: a list of dicts, each with the attributes of a `cuda.headers` tag.
-      go_sdk: a file at the root of the Go SDK that builds `cudaext`.
+      go_sdk: a file at the root of the Go SDK that builds our programs; by default, `go` on PATH does.
     """
     cudaext_tools(name = "cudaext_tools", go_sdk = go_sdk)
     gpu_presence(name = "cudaext_gpu")

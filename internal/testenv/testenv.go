@@ -1,4 +1,4 @@
-// Package testenv gives tests real tools from the shipped locks.
+// Package testenv gives tests real tools from the shipped locks, and small packages of their own.
 package testenv
 
 import (
@@ -26,20 +26,12 @@ func Cuobjdump(t testing.TB) string {
 func tree(t testing.TB, component string) string {
 	t.Helper()
 	platform, err := toolchains.HostPlatform()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	locked, err := lock.Shipped(lock.Toolkit, "13.0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	s, err := store.Open()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	dir, err := s.Tree(t.Context(), platform, lock.Select(locked, platform, component))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	return dir
 }

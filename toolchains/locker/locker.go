@@ -122,6 +122,11 @@ func Headers(ctx context.Context, spec string, platforms []toolchains.Platform) 
 	return condaLock(ctx, platforms, false, func(toolchains.Platform) []string { return []string{spec} })
 }
 
+// Packages locks packages from conda-forge, with their dependencies.
+func Packages(ctx context.Context, platform toolchains.Platform, specs ...string) (*schema.Lock, error) {
+	return condaLock(ctx, []toolchains.Platform{platform}, true, func(toolchains.Platform) []string { return specs })
+}
+
 // condaLock takes its version from the first of the specs.
 func condaLock(ctx context.Context, platforms []toolchains.Platform, withDeps bool, specsFor func(toolchains.Platform) []string) (*schema.Lock, error) {
 	result := &schema.Lock{FormatVersion: lock.FormatVersion}

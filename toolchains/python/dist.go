@@ -71,9 +71,11 @@ func parseMetadata(text string) *Dist {
 	return dist
 }
 
-// Tops returns the entries of its site that hold its files.
-func (d *Dist) Tops() ([]string, error) {
-	tops := map[string]bool{d.Info: true}
+var cythonDeclaration = regexp.MustCompile(`^[\w/]+\.px[di]$`)
+
+// Contents returns the entries of its site that hold its files, and its files for Cython's cimport.
+func (d *Dist) Contents() (entries, declarations []string, err error) {
+	tops, cython := map[string]bool{d.Info: true}, map[string]bool{}
 	record, err := os.Open(filepath.Join(d.Site, d.Info, "RECORD"))
 	if errors.Is(err, fs.ErrNotExist) {
 		// System packages have no RECORD, so that pip cannot remove them.
@@ -81,9 +83,9 @@ func (d *Dist) Tops() ([]string, error) {
 		for _, name := range append(strings.Fields(string(text)), strings.ReplaceAll(d.Name, "-", "_")) {
 			tops[name], tops[name+".py"] = true, true
 		}
-		return d.existing(tops), nil
+		return d.existing(tops), nil, nil
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer func() { _ = record.Close() }()
 	reader := csv.NewReader(record)
@@ -91,15 +93,18 @@ func (d *Dist) Tops() ([]string, error) {
 	for {
 		row, err := reader.Read()
 		if errors.Is(err, io.EOF) {
-			return d.existing(tops), nil
+			return d.existing(tops), d.existing(cython), nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", record.Name(), err)
+			return nil, nil, fmt.Errorf("%s: %w", record.Name(), err)
 		}
 		top, rest, _ := strings.Cut(row[0], "/")
 		if strings.HasSuffix(top, ".data") && (strings.HasPrefix(rest, "purelib/") || strings.HasPrefix(rest, "platlib/")) {
 			top = strings.Split(rest, "/")[1] // Where the store unpacks it.
 		}
 		tops[top] = true
+		if strings.Contains(row[0], ".px") && cythonDeclaration.MatchString(row[0]) {
+			cython[row[0]] = true
+		}
 	}
 }
 

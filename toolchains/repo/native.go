@@ -32,7 +32,8 @@ func (s *site) nativeTargets(ctx context.Context, closure []*python.Dist) (attrs
 	if top == "" || i < 0 {
 		return nil, nil
 	}
-	home := siteFolder + "/" + top
+	home := headersFolder + "/" + top
+	s.links[home] = filepath.Join(dist.Site, top)
 	include := home + "/" + headerFolders[i]
 	cc := attrs{"textual_hdrs": glob{include + "/**"}, "includes": []string{include}, "deps": []string{pythonHeaders}}
 	dependency := attrs{"package": dist.Name, "version": dist.Version}
@@ -59,7 +60,7 @@ func (s *site) nativeTargets(ctx context.Context, closure []*python.Dist) (attrs
 
 func (s *site) torch(ctx context.Context, closure []*python.Dist, cc, dependency attrs) error {
 	dist := closure[0]
-	dir, home := filepath.Join(dist.Site, "torch"), siteFolder+"/torch"
+	dir, home := filepath.Join(dist.Site, "torch"), headersFolder+"/torch"
 	origin := "in " + dist.Site
 	if s.env.Requirements != nil {
 		origin = "from " + s.env.Requirements.Origin
@@ -72,7 +73,6 @@ func (s *site) torch(ctx context.Context, closure []*python.Dist, cc, dependency
 	if err != nil {
 		return err
 	}
-	// The libraries have links of their own: Bazel cannot have a folder and a file in it among one test's inputs.
 	libraries := func(names ...string) []string {
 		files := toolkit.SharedLibraries([]string{filepath.Join(dir, "lib")}, names...)
 		for name, path := range files {

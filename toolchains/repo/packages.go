@@ -18,7 +18,13 @@ import (
 	"rules_cudaext/toolchains/toolkit"
 )
 
-const siteFolder = "site-packages"
+// An action cannot have both a folder and a file in it among its inputs. So a package, which is
+// one input in siteFolder, appears again for those who need single files of it.
+const (
+	siteFolder    = "site-packages"
+	headersFolder = "headers"
+	cythonFolder  = "cython-declarations"
+)
 
 // expected are the packages that the rules and Gazelle name by themselves. One that is absent gets
 // a target that says how to add it.
@@ -153,9 +159,14 @@ func (s *site) addPackage(ctx context.Context, name string) error {
 	}
 	slices.Sort(data)
 
+	imports := []string{siteFolder}
+	if slices.ContainsFunc(data, func(label string) bool { return strings.HasPrefix(label, cythonFolder+"/") }) {
+		imports = append(imports, cythonFolder)
+	}
+
 	dist, public := closure[0], target(name)
 	tags := []string{"pypi_name=" + name, "pypi_version=" + dist.Version}
-	library := attrs{"data": slices.Compact(data), "imports": []string{siteFolder}, "tags": tags}
+	library := attrs{"data": slices.Compact(data), "imports": imports, "tags": tags}
 	native, err := s.nativeTargets(ctx, closure)
 	if err != nil {
 		return err
@@ -175,7 +186,7 @@ func (s *site) expose(dist *python.Dist) ([]string, error) {
 	if labels, done := s.data[dist.Name]; done {
 		return labels, nil
 	}
-	tops, err := dist.Tops()
+	tops, declarations, err := dist.Contents()
 	if err != nil {
 		return nil, err
 	}
@@ -191,6 +202,10 @@ func (s *site) expose(dist *python.Dist) ([]string, error) {
 	labels := []string{stamp}
 	for _, top := range tops {
 		labels = append(labels, s.link(dist.Site, top)...)
+	}
+	for _, name := range declarations {
+		s.links[cythonFolder+"/"+name] = filepath.Join(dist.Site, name)
+		labels = append(labels, cythonFolder+"/"+name)
 	}
 	s.data[dist.Name] = labels
 	return labels, nil
@@ -244,7 +259,7 @@ func (g *generator) writeFile(name, text string) error {
 
 // topFolder returns the entry of the distribution's site that is named after it, or "".
 func topFolder(dist *python.Dist) string {
-	tops, _ := dist.Tops() // expose has reported any error.
+	tops, _, _ := dist.Contents() // expose has reported any error.
 	if i := slices.IndexFunc(tops, func(top string) bool { return lock.Normalize(top) == dist.Name }); i >= 0 {
 		return tops[i]
 	}
