@@ -1,0 +1,171 @@
+package prune
+
+// Code that never runs can still leave something in the object file. When the compiler reads the body of a plain
+// inline function, it instantiates the templates used there, and some of what they hold is emitted for existing: a
+// kernel, or a static member whose initialiser has effects. This file finds such templates, follows their users
+// backwards, and keeps each user that is not itself a template.
+
+// tracer is that search. It listens to the scanner, and turns what that finds into edges.
+type tracer struct {
+	*pruner
+	scanned *decl
+
+	tainted map[*entity]bool
+	users   map[*entity][]*decl // of the declarations scanned so far
+	byName  map[sym][]*decl     // those that may find any function of a name
+	callees map[sym]bool        // the names of tainted functions
+	queue   []*entity
+}
+
+func (p *pruner) keepInstantiators() {
+	t := &tracer{
+		pruner: p, tainted: map[*entity]bool{}, users: map[*entity][]*decl{}, byName: map[sym][]*decl{}, callees: map[sym]bool{},
+	}
+	for _, d := range p.decls {
+		if d.has(isTemplated) && p.isEmittedOnceInstantiated(d) {
+			t.taint(d)
+		}
+	}
+	if len(t.queue) == 0 {
+		return
+	}
+	holders := p.indexNames()
+	for i := 0; i < len(t.queue); i++ {
+		e := t.queue[i]
+		for _, d := range t.users[e] {
+			t.taint(d)
+		}
+		if e.kinds&(kindFunction|kindUsing) != 0 && !t.callees[e.name] {
+			t.callees[e.name] = true
+			for _, d := range t.byName[e.name] {
+				t.taint(d)
+			}
+		}
+		for _, d := range holders(e.name) {
+			if !d.has(isProbed) {
+				d.flags |= isProbed
+				t.scanned = d
+				p.scan(d, whole, t)
+			}
+		}
+	}
+}
+
+func (p *pruner) isEmittedOnceInstantiated(d *decl) bool {
+	switch {
+	case d.has(isKernel) || d.has(isPinned) && d.kind&(kindFunction|kindVariable) != 0:
+		return true
+	case d.kind != kindVariable && !d.has(maybeValue):
+		return false
+	case d.parent != nil && !(d.has(isStatic) && d.has(isInline)):
+		return false
+	case d.has(isOnDevice):
+		return !d.has(isConstexpr) // A constant is emitted only for code that is.
+	}
+	return !d.has(isConstexpr) && p.initialiserMayAct(d)
+}
+
+// initialiserMayAct reports whether making a variable in a template may do more than give it a value: whether it calls
+// something, or constructs a plain class that has a constructor or destructor that does something.
+func (p *pruner) initialiserMayAct(d *decl) bool {
+	for i := d.value.lo + 1; i < d.value.hi; i++ {
+		if p.syms[i] == kwNew || p.syms[i] == '(' && (p.syms[i-1].isName() || p.syms[i-1] == '>' || p.syms[i-1] == '}') {
+			return true
+		}
+	}
+	var t typeName
+	if d.has(isPointer) || !p.readType(&t, d.typ) {
+		return d.has(maybeValue)
+	}
+	classes, _ := p.classesOfAll(p.lookUpType(d, &t), 0)
+	for _, class := range classes {
+		for _, definition := range class.decls {
+			for _, m := range definition.members {
+				special := m.kind == kindFunction && (m.name == constructor || m.name == '~')
+				if special && !m.has(hasValue|isConstexpr) && (m.body == 0 && p.takesValueOf(m, d) || m.body != 0 && p.syms[m.hi-2] != '{') {
+					return true
+				}
+			}
+		}
+	}
+	return d.has(maybeValue)
+}
+
+// takesValueOf reports whether a constructor or a destructor may be used for the variable d.
+func (p *pruner) takesValueOf(special, d *decl) bool {
+	return d.has(hasValue|maybeValue) || p.arity(special)&arities(0, 0) != 0
+}
+
+// taint records that instantiating d, or reading it if it is no template, may have an effect.
+func (t *tracer) taint(d *decl) {
+	if !d.has(isTemplated) {
+		t.signal(&d.reached)
+		if d.hasFunctionBody() && !d.has(isDeduced) {
+			return
+		}
+	}
+	for _, e := range d.outermost().entities {
+		for e.scope.isClass() {
+			e = e.scope.class
+		}
+		if !t.tainted[e] && e.name.isName() {
+			t.tainted[e] = true
+			t.queue = append(t.queue, e)
+		}
+	}
+}
+
+func (t *tracer) useFound(e *entity, _ use) {
+	if t.tainted[e] {
+		t.taint(t.scanned)
+	} else if !e.scope.isClass() && e.kinds != kindNamespace {
+		t.users[e] = append(t.users[e], t.scanned)
+	}
+}
+
+func (t *tracer) useByArguments(name sym, _ use) {
+	if t.callees[name] {
+		t.taint(t.scanned)
+	} else {
+		t.byName[name] = append(t.byName[name], t.scanned)
+	}
+}
+
+// A member is reached through its class, which something must name.
+func (*tracer) useMember(sym, use, bool) {}
+func (*tracer) mention(sym)              {}
+func (*tracer) useNamespace(*scope)      {}
+func (*tracer) useEverywhere(sym)        {}
+func (*tracer) mustDeclare(*entity)      {}
+
+// indexNames returns a function that lists the declarations that hold an identifier.
+func (p *pruner) indexNames() func(sym) []*decl {
+	type link struct{ decl, next int32 }
+	links := make([]link, 1, p.count()/4+1)
+	first := make([]int32, len(p.spelling))
+	note := func(index int, r span) {
+		for _, c := range p.syms[r.lo:r.hi] {
+			if c.isName() && (first[c] == 0 || links[first[c]].decl != int32(index)) {
+				links = append(links, link{int32(index), first[c]})
+				first[c] = int32(len(links) - 1)
+			}
+		}
+	}
+	for index, d := range p.decls {
+		if d.inner != nil {
+			note(index, span{d.lo, d.body})
+		} else {
+			note(index, d.span)
+		}
+	}
+	return func(name sym) (list []*decl) {
+		if int(name) >= len(first) {
+			return nil
+		}
+		for at := first[name]; at != 0; at = links[at].next {
+			list = append(list, p.decls[links[at].decl])
+		}
+		first[name] = 0 // They are all about to be scanned.
+		return list
+	}
+}

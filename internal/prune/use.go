@@ -1,0 +1,147 @@
+package prune
+
+// A use is a set of ways in which a name is used.
+type use uint16
+
+const (
+	// declared is as a type in a declaration that nothing calls, where a class need not be complete.
+	declared use = 1 << iota
+	// named is in any other place. Unless more is said, no function can stand there.
+	named
+	// argumentsGiven is with template arguments, which are then not deduced from the call.
+	argumentsGiven
+	// withNull is in a call with a null pointer as an argument.
+	withNull
+	// taken is in a way that may pick any overload: for its address, or with a braced list as an argument.
+	taken
+	// calledWithNone is in a call with no argument. The next bits are for one and more, up to maxArity and over.
+	calledWithNone
+
+	maxArity = 8
+	called   = named | (calledWithNone<<(maxArity+1) - calledWithNone)
+	anyUse   = called | taken
+)
+
+func calledWith(arguments int) use { return named | arities(arguments, arguments) }
+
+// arities returns the bits for calls with from fewest to most arguments.
+func arities(fewest, most int) use {
+	return calledWithNone<<(min(most, maxArity)+1) - calledWithNone<<min(fewest, maxArity)
+}
+
+// use records a use of an entity.
+func (p *pruner) use(e *entity, u use) {
+	if u&^e.uses != 0 {
+		e.uses |= u
+		p.touch(e)
+	}
+}
+
+// touch has the declarations of an entity considered again.
+func (p *pruner) touch(e *entity) {
+	if !e.queued {
+		e.queued = true
+		p.touched = append(p.touched, e)
+	}
+}
+
+// useMember records a use of a name as a member of a class that is not known. With no object, that is a member of
+// any kind but a non-static function.
+func (p *pruner) useMember(name sym, u use, object bool) {
+	info := p.info(name)
+	if u&^info.memberUses == 0 || !object && u&^info.staticUses == 0 {
+		return
+	}
+	if info.staticUses |= u; object {
+		info.memberUses |= u
+	}
+	for e := info.entities; e != nil; e = e.sibling {
+		if e.scope.isClass() && (object || e.kinds != kindFunction || e.static) {
+			p.use(e, u)
+		}
+	}
+}
+
+// useByArguments records a call whose function is looked up in the namespaces of its arguments' types.
+func (p *pruner) useByArguments(name sym, u use) {
+	info := p.info(name)
+	if u&^info.argumentUses == 0 {
+		return
+	}
+	info.argumentUses |= u
+	for e := info.entities; e != nil; e = e.sibling {
+		if e.scope.used {
+			p.offerToCalls(e)
+		}
+	}
+}
+
+// offerToCalls lets the calls and the expressions of kept code find an entity of a namespace that is in use.
+func (p *pruner) offerToCalls(e *entity) {
+	switch {
+	case e.kinds&(kindFunction|kindUsing) == 0:
+	case e.name == kwNew || e.name == kwDelete:
+		p.use(e, anyUse)
+	case e.name.isOperator():
+		p.use(e, called|p.info(e.name).argumentUses)
+	default:
+		p.use(e, p.info(e.name).argumentUses)
+	}
+}
+
+// useNamespace records that kept code lies in a namespace or sees into it.
+func (p *pruner) useNamespace(s *scope) {
+	if s == nil || s.used {
+		return
+	}
+	s.used = true
+	for _, e := range s.members {
+		p.offerToCalls(e)
+	}
+	for _, other := range s.usings {
+		p.useNamespace(other)
+	}
+	p.useNamespace(s.parent)
+}
+
+// useEverywhere records every use of everything that has a name.
+func (p *pruner) useEverywhere(name sym) {
+	info := p.info(name)
+	if !info.everywhere {
+		info.everywhere = true
+		p.signal(&info.mentioned)
+		for e := info.entities; e != nil; e = e.sibling {
+			p.use(e, anyUse)
+		}
+	}
+}
+
+// useFound records a use of what a look-up found.
+func (p *pruner) useFound(e *entity, u use) {
+	if u&^(named|declared) != 0 {
+		p.mustDeclare(e)
+	}
+	p.use(e, u)
+}
+
+// mustDeclare notes a name that must stay declared, to hide others and for the code to parse, even if none of its
+// overloads fits.
+func (p *pruner) mustDeclare(e *entity) {
+	if e.kinds&kindFunction != 0 && !e.lookedUp && !e.scope.isClass() {
+		e.lookedUp = true
+		p.lookedUp = append(p.lookedUp, e)
+	}
+}
+
+func (p *pruner) mention(name sym) { p.signal(&p.info(name).mentioned) }
+
+// listener receives what a scanner finds. The pruner is one.
+type listener interface {
+	mention(name sym)
+	useFound(e *entity, u use)
+	useMember(name sym, u use, object bool)
+	useByArguments(name sym, u use)
+	useNamespace(s *scope)
+	mustDeclare(e *entity)
+	useEverywhere(name sym)
+}
