@@ -7,6 +7,7 @@ finished by the next, and two runs at once take turns.
 import argparse
 import fcntl
 import shlex
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -19,7 +20,9 @@ def install_modules(trees: Path, own_module: Path, checkouts: Path | None) -> No
     if trees.exists():
         return
     print(f"bazelw: installing Bazel's modules in {trees}", flush=True)
-    with tempfile.TemporaryDirectory(dir=trees.parent) as scratch:
+    for interrupted in trees.parent.glob("scratch-*"):
+        shutil.rmtree(interrupted, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix="scratch-", dir=trees.parent) as scratch:
         staged = Path(scratch, "trees")
         modules.collect(staged, Path(scratch), own_module, checkouts)
         staged.rename(trees)

@@ -20,14 +20,26 @@ DEBIAN = {
     "rules_shell": "bazel-rules-shell",
 }
 
-# Bazel and the modules above name these, but no build of ours loads a file from them.
-EMPTY = ["apple_support", "buildozer", "protobuf", "zlib"]
-
-# Gazelle declares one of these targets for each Go module; nothing here reads them.
-PACKAGE_METADATA = """\
-def package_metadata(name, visibility = None, **_kwargs):
-    native.filegroup(name = name, applicable_licenses = [], visibility = visibility)
-"""
+# Modules that Bazel and the others name, with the little that our builds load from them.
+STAND_INS: dict[str, dict[str, str]] = {
+    "apple_support": {},
+    "buildozer": {},
+    # Gazelle declares one of these targets for each Go module.
+    "package_metadata": {
+        "rules/BUILD.bazel": "",
+        "rules/package_metadata.bzl": (
+            "def package_metadata(name, visibility = None, **_kwargs):\n"
+            "    native.filegroup(name = name, applicable_licenses = [], visibility = visibility)\n"
+        ),
+    },
+    # rules_cc loads this under Bazel 9.
+    "protobuf": {
+        "bazel/common/BUILD.bazel": "",
+        "bazel/common/proto_info.bzl": "ProtoInfo = provider()\n",
+    },
+    "stardoc": {},
+    "zlib": {},
+}
 
 
 class SetupError(Exception):
@@ -112,18 +124,23 @@ def from_go(trees: Path, own_module: Path) -> None:
     output([*lister, "-generate", "internal/go_repository_tools_srcs.bzl"], gazelle)
 
 
+def from_checkouts(trees: Path, checkouts: Path) -> None:
+    for checkout in checkouts.iterdir():
+        tree = trees / checkout.name
+        shutil.rmtree(tree, ignore_errors=True)
+        shutil.copytree(checkout, tree, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+        if tree.name == "rules_python":
+            # Its default toolchain downloads an interpreter; this one is the machine's.
+            default, installed = "@pythons_hub//:all", "//python/runtime_env_toolchains:all"
+            replace(tree / "MODULE.bazel", f'("{default}")', f'("{installed}")')
+
+
 def collect(trees: Path, scratch: Path, own_module: Path, checkouts: Path | None) -> None:
     """Fills trees with one folder for each module."""
-    trees.mkdir()
+    for name, files in STAND_INS.items():
+        for path, text in {"MODULE.bazel": "", **files}.items():
+            registry.write(trees / name / path, text)
     from_debian(trees, scratch)
     from_go(trees, own_module)
-    registry.write(trees / "package_metadata/rules/package_metadata.bzl", PACKAGE_METADATA)
-    registry.write(trees / "package_metadata/rules/BUILD.bazel", "")
-    for checkout in checkouts.iterdir() if checkouts else []:
-        shutil.rmtree(trees / checkout.name, ignore_errors=True)
-        shutil.copytree(
-            checkout, trees / checkout.name, symlinks=True, ignore=shutil.ignore_patterns(".git")
-        )
-    for name in [*EMPTY, "package_metadata"]:
-        if not (trees / name / "MODULE.bazel").exists():
-            registry.write(trees / name / "MODULE.bazel", "")
+    if checkouts:
+        from_checkouts(trees, checkouts)
