@@ -80,7 +80,8 @@ func (s *site) torch(ctx context.Context, closure []*python.Dist, cc, dependency
 		}
 		return under(files, "lib/")
 	}
-	cc["srcs"] = libraries("c10", "c10_cuda", "torch", "torch_cpu", "torch_cuda")
+	linked := libraries("c10", "c10_cuda", "torch", "torch_cpu", "torch_cuda")
+	cc["srcs"] = linked
 	cc["includes"] = []string{home + "/include", home + "/include/torch/csrc/api/include"}
 	cc["defines"] = []string{"TORCH_API_INCLUDE_EXTENSION_H"}
 	s.build.add("cc_library", "torch.bindings", attrs{"srcs": libraries("torch_python")})
@@ -90,15 +91,16 @@ func (s *site) torch(ctx context.Context, closure []*python.Dist, cc, dependency
 	}) {
 		dependency[name] = value
 	}
-	if torch.GetCuda() == "" {
-		return nil
-	}
-
 	wheels := toolkit.ReadLayout(s.Platform, dist.Site)
-	if name, path := torchCudart(append([]string{filepath.Join(dir, "lib")}, wheels.Lib...), torch.GetCuda()); name != "" {
+	folders := append([]string{filepath.Join(dir, "lib")}, wheels.Lib...)
+	if name, path := torchCudart(folders, torch.GetCuda()); name != "" {
 		s.links[name] = path
 		s.build.add("cc_library", "torch.cudart", attrs{"srcs": []string{name}, "deps": []string{"@cuda//:headers"}})
 		dependency["cudart"] = ":torch.cudart"
+	}
+	s.libtorch(linked, folders)
+	if torch.GetCuda() == "" {
+		return nil
 	}
 	headers, err := s.torchCUDAHeaders(wheels)
 	if err != nil {
@@ -126,6 +128,27 @@ func (s *site) torch(ctx context.Context, closure []*python.Dist, cc, dependency
 		Y: expr(choose{"@rules_cudaext//cuda:is_enabled": []string{":torch.cuda"}, defaultCondition: []string{}}),
 	}
 	return nil
+}
+
+// libtorch adds torch for a program. Python loads torch from its own folder, where it finds the
+// libraries that it needs. A program loads it through Bazel's links, so it must bring them itself.
+func (s *site) libtorch(linked, folders []string) {
+	paths := make([]string, len(linked))
+	for i, name := range linked {
+		paths[i] = s.links[name]
+	}
+	var srcs []string
+	for name, path := range toolkit.NeededLibraries(paths, folders) {
+		if s.links[name] == "" {
+			s.links[name], srcs = path, append(srcs, name)
+		}
+	}
+	slices.Sort(srcs)
+	deps := []string{":torch"}
+	if s.build.has("torch.cudart") {
+		deps = append(deps, ":torch.cudart")
+	}
+	s.build.add("cc_library", "torch.program", attrs{"srcs": srcs, "deps": deps})
 }
 
 // torchCUDAHeaders returns the targets of the toolkit headers that ATen/cuda includes. Those of the

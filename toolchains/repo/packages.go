@@ -71,6 +71,9 @@ func (g *generator) pythonHub(ctx context.Context) error {
 				s.bin.alias(pin.Name, "@"+packageRepo(pin.Name)+"//bin:"+pin.Name)
 			}
 		}
+		if present["torch"] {
+			g.build.alias("torch.program", "@"+packageRepo("torch")+"//:torch.program")
+		}
 		absent = func(name string) error {
 			return fmt.Errorf("%s is not in %s.\nAdd it to your requirements.in, and run `cudaext lock --requirements=requirements.in --out=requirements.lock`", name, requirements.Origin)
 		}

@@ -233,16 +233,37 @@ func SharedLibraries(dirs []string, patterns ...string) Files {
 	return files
 }
 
+// NeededLibraries returns, under lib/, all that the libraries at paths load from dirs.
+func NeededLibraries(paths, dirs []string) Files {
+	files := Files{}
+	for queue := slices.Clone(paths); len(queue) > 0; queue = queue[1:] {
+		needed, _ := dynamicStrings(queue[0], elf.DT_NEEDED)
+		for _, name := range needed {
+			if path := find(dirs, name); path != "" && files["lib/"+name] == "" && filepath.Base(name) == name {
+				files["lib/"+name], queue = path, append(queue, path)
+			}
+		}
+	}
+	return files
+}
+
+// soname returns "" for a file that is not a library, such as a linker script.
 func soname(path string) string {
-	file, err := elf.Open(path)
-	if err != nil {
+	names, isELF := dynamicStrings(path, elf.DT_SONAME)
+	if !isELF {
 		return ""
 	}
-	defer func() { _ = file.Close() }()
-	if names, _ := file.DynString(elf.DT_SONAME); len(names) > 0 {
-		return filepath.Base(names[0])
+	return filepath.Base(append(names, path)[0])
+}
+
+func dynamicStrings(path string, tag elf.DynTag) (values []string, isELF bool) {
+	file, err := elf.Open(path)
+	if err != nil {
+		return nil, false
 	}
-	return filepath.Base(path)
+	defer func() { _ = file.Close() }()
+	values, err = file.DynString(tag)
+	return values, err == nil
 }
 
 func (f Files) merge(other Files) {
