@@ -96,13 +96,22 @@ func Read(f *cxx.File) *File {
 		}
 		line, _ := f.Position(d.Off)
 		s.line, s.next = int32(line), d.Next
-		if n := len(steps); s.verb == define && s.text == "" && n > 0 && steps[n-1].verb == ifExpr && steps[n-1].next == 0 {
-			bare := strings.NewReplacer(" ", "", "(", "", ")", "").Replace(steps[n-1].text)
-			steps[n-1].guard = bare == "!defined"+s.name
-		}
 		steps = append(steps, s)
 	}
+	if len(steps) > 2 {
+		steps[0].guard = isGuard(steps)
+	}
 	return &File{steps}
+}
+
+var punctuation = strings.NewReplacer(" ", "", "(", "", ")", "")
+
+// isGuard reports whether the first step is an include guard: it comes before all code and tests a
+// macro that the next defines, and that is no default for a setting.
+func isGuard(steps []step) bool {
+	first, second := steps[0], steps[1]
+	return first.verb == ifExpr && first.next == 0 && second.verb == define &&
+		(second.text == "" || second.text == "1" && steps[2].verb != endif) && punctuation.Replace(first.text) == "!defined"+second.name
 }
 
 func readStep(f *cxx.File, d cxx.Directive) (s step, ok bool) {

@@ -17,13 +17,21 @@ const (
 // __has_include(...), and text that is no valid condition are Maybe, unless && or || decide the
 // result without them.
 func Eval(condition string, env Env) Truth {
+	return evaluate(condition, env).truth()
+}
+
+// Value returns the value of an integer expression that has no names, and whether it is one.
+func Value(expression string) (int64, bool) {
+	v := evaluate(expression, nil)
+	return v.n, !v.unknown
+}
+
+func evaluate(text string, env Env) number {
 	e := evaluator{env: env}
-	e.expand(condition, nil)
+	e.expand(text, nil)
 	v := e.conditional()
-	if e.failed || e.pos < len(e.items) {
-		return Maybe
-	}
-	return v.truth()
+	v.unknown = v.unknown || e.failed || e.pos < len(e.items)
+	return v
 }
 
 type number struct {

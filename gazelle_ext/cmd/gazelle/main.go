@@ -1,0 +1,35 @@
+// Command gazelle is Gazelle with the CUDA language alone. It needs no Bazel.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"log"
+	"os"
+
+	"github.com/bazel-contrib/bazel-gazelle/v2/cmd/gazelle/update"
+	"github.com/bazelbuild/bazel-gazelle/language"
+
+	"rules_cudaext/gazelle_ext"
+)
+
+func main() {
+	log.SetPrefix("gazelle: ")
+	log.SetFlags(0)
+	dir := os.Getenv("BUILD_WORKSPACE_DIRECTORY") // set by `bazel run`
+	var err error
+	if dir == "" {
+		dir, err = os.Getwd()
+	}
+	if err == nil {
+		err = update.Run(context.Background(), []language.Language{gazelle_ext.NewLanguage()}, dir, os.Args[1:])
+	}
+	switch {
+	case err == nil || errors.Is(err, flag.ErrHelp):
+	case errors.Is(err, update.ErrDiff):
+		os.Exit(1)
+	default:
+		log.Fatal(err)
+	}
+}

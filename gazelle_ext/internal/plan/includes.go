@@ -1,0 +1,308 @@
+package plan
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bazelbuild/bazel-gazelle/resolve"
+
+	"rules_cudaext/gazelle_ext/internal/source"
+	"rules_cudaext/gazelle_ext/internal/spec"
+	"rules_cudaext/internal/cxx/directive"
+)
+
+// Language is the name of the Gazelle language.
+const Language = "cuda"
+
+// Override returns the label that a resolve directive gives an import of one of these languages.
+func (d *Dir) Override(name string, languages ...string) (string, bool) {
+	for _, language := range languages {
+		if l, ok := resolve.FindRuleWithOverride(d.Config(), resolve.ImportSpec{Lang: language, Imp: name}, language); ok {
+			return l.String(), true
+		}
+	}
+	return "", false
+}
+
+var (
+	// Dependencies are those of a build for Linux.
+	platformMacros = map[string]bool{
+		"__linux__": true, "__linux": true, "__unix__": true, "__GNUC__": true,
+		"_WIN32": false, "_WIN64": false, "__WIN32__": false, "_MSC_VER": false, "__MINGW32__": false, "__CYGWIN__": false,
+		"__APPLE__": false, "__MACH__": false, "__ANDROID__": false, "__QNX__": false, "__FreeBSD__": false,
+		"__HIPCC__": false, "__HIP_PLATFORM_AMD__": false, "__HIP_PLATFORM_HCC__": false, "__CUDACC_RTC__": false,
+	}
+	// The compiler, the toolkit or a library may define these.
+	outsideMacro = regexp.MustCompile(`^_|VERSION|^(CUDART|THRUST|CUB|NCCL|TORCH|C10|AT|PY|Py|SWIG)`)
+)
+
+// env returns what is known of macros in a file of t. A name that nothing in sight defines is
+// undefined, unless open is set.
+func (p *planner) env(t *Target, open bool) directive.Env {
+	return func(name string) directive.Macro {
+		if value, ok := t.macros[name]; ok {
+			return directive.Macro{Defined: directive.True, Value: value}
+		}
+		switch defined, known := platformMacros[name]; {
+		case open:
+		case known && !defined:
+			return directive.Macro{}
+		case known && name != "__GNUC__":
+			return directive.Macro{Defined: directive.True, Value: "1"}
+		case !outsideMacro.MatchString(name) && !p.definesMacro(name):
+			return directive.Macro{}
+		}
+		return directive.Macro{Defined: directive.Maybe}
+	}
+}
+
+func (p *planner) definesMacro(name string) bool {
+	if p.macros == nil {
+		p.macros = map[string]bool{}
+		files := p.ofType(source.Header, source.CUDA, source.Host)
+		for _, input := range p.templates {
+			files = append(files, input)
+		}
+		p.tree.Sources.Preload(files)
+		for _, file := range files {
+			if f := p.tree.Sources.Load(file); f.Directives != nil {
+				for macro := range f.Directives.Defines {
+					p.macros[macro] = true
+				}
+			}
+		}
+		if p.project != nil {
+			for _, template := range p.project.Templates {
+				for _, text := range template.Substitutions {
+					if words := strings.Fields(text); len(words) > 1 && words[0] == "#define" {
+						p.macros[words[1]] = true
+					}
+				}
+			}
+		}
+	}
+	return p.macros[name]
+}
+
+func (t *Target) define(defines ...string) {
+	if t.macros == nil {
+		t.macros = map[string]string{}
+	}
+	for _, define := range defines {
+		name, value, ok := strings.Cut(define, "=")
+		if !ok {
+			value = "1"
+		}
+		t.macros[name] = value
+	}
+}
+
+func activeAt(r directive.Result, token int) directive.Truth {
+	return r.Spans[slices.IndexFunc(r.Spans, func(s directive.Span) bool { return token < s.To })].Active
+}
+
+// hasMain reports whether the file is a program when it is compiled with the folder's macros.
+func (p *planner) hasMain(f *source.File) bool {
+	if !f.Main || !f.Type.Compiled() {
+		return false
+	}
+	var t Target
+	t.define(p.tree.Nearest(f.Path).Settings.defines...)
+	return activeAt(f.Directives.Walk(p.env(&t, false)), f.MainAt) != directive.False
+}
+
+// included is a file of the scope that another includes.
+type included struct {
+	path string
+	// idle means that it is included only with macros that this target lacks. Listing it costs
+	// nothing and lets --copt turn it on, but it brings no dependencies.
+	idle bool
+}
+
+// follow gives t what a file needs from outside the scope, and returns what it includes from inside.
+func (p *planner) follow(t *Target, file string, idle bool) []included {
+	f := p.load(file)
+	t.Opaque = t.Opaque || f.Err != nil || p.templates[file] == "" && p.tree.Generated(file) && f.Type.Compiled()
+	var reached, possible []directive.Reached
+	if f.Directives != nil {
+		walk := f.Directives.Walk(p.env(t, false))
+		reached = walk.Includes
+		if slices.ContainsFunc(reached, func(r directive.Reached) bool { return r.Active == directive.False }) {
+			possible = f.Directives.Walk(p.env(t, true)).Includes
+		}
+		if !idle && slices.ContainsFunc(f.Driver, func(i int) bool {
+			return activeAt(walk, i) == directive.True || activeAt(walk, i) == directive.Maybe && f.Type.Compiled()
+		}) {
+			t.addLabel(toolkitLabel("driver"))
+		}
+	}
+	for _, include := range f.Includes {
+		reached = append(reached, directive.Reached{Include: include, Active: directive.True})
+	}
+	var inside []included
+	unseen := false // a header whose macros are not known has been included
+	for i, r := range reached {
+		if r.Active == directive.False && possible[i].Active == directive.False {
+			continue
+		}
+		if r.Active == directive.False && unseen {
+			r.Active = directive.Maybe
+		}
+		if idle || r.Active == directive.False {
+			if found, root, ok := p.search(t, file, r.Include); ok && !source.TypeOf(found).Compiled() && p.inScope(found) && p.vendor(found) == nil {
+				t.addRoot(root, r.Include)
+				inside = append(inside, included{found, true})
+			}
+			continue
+		}
+		wants := len(t.Wants)
+		if found := p.include(t, f, file, r); found != "" {
+			inside = append(inside, included{found, false})
+		}
+		unseen = unseen || len(t.Wants) > wants && t.Wants[wants].Kind == WantFile && !spec.IsPlatformHeader(r.Path)
+	}
+	inside = append(inside, p.cimports(t, f)...)
+	for _, in := range inside {
+		if !in.idle {
+			p.edges[file] = spec.AppendNew(p.edges[file], in.path)
+		}
+	}
+	return inside
+}
+
+// beside is the root of an include that is found next to its file, and so needs none.
+const beside = "\x00"
+
+func (t *Target) addRoot(root string, include directive.Include) {
+	if root != beside && (root != "" || include.Angled) { // Bazel puts the repository's root on the path for quotes
+		t.Includes = spec.AppendNew(t.Includes, root)
+	}
+}
+
+// search looks for an include as a compiler would: beside the file, then in the roots.
+func (p *planner) search(t *Target, file string, include directive.Include) (found, root string, ok bool) {
+	try := func(dir string) bool {
+		found, ok = Join(dir, include.Path)
+		ok = ok && found != "" && (p.templates[found] != "" || p.tree.holder(found) != nil)
+		return ok
+	}
+	if !include.Angled && try(DirOf(file)) {
+		return found, beside, true
+	}
+	for _, root := range t.roots {
+		if try(root) {
+			return found, root, true
+		}
+	}
+	return found, "", (!include.Angled || strings.Contains(include.Path, "/")) && try("")
+}
+
+// bySuffix returns the files of the scope whose paths end in name.
+func (p *planner) bySuffix(name string) []string {
+	if p.byBase == nil {
+		p.byBase = map[string][]string{}
+		for _, d := range p.folders(true) {
+			for _, file := range d.paths() {
+				p.byBase[path.Base(file)] = append(p.byBase[path.Base(file)], file)
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(p.byBase[path.Base(name)]), func(file string) bool { return !strings.HasSuffix("/"+file, "/"+name) })
+}
+
+// RootOf returns the folder from which name leads to file.
+func RootOf(file, name string) string { return strings.TrimSuffix(strings.TrimSuffix(file, name), "/") }
+
+// include resolves one include, and returns the file if it is the scope's to list.
+func (p *planner) include(t *Target, f *source.File, file string, r directive.Reached) string {
+	origin, dir := at(f.Path, r.Line), p.tree.Nearest(t.home)
+	found, root, ok := p.search(t, file, r.Include)
+	labels, known := outsideHeader(r.Path)
+	free := len(labels) == 0 || labels[0] == toolkitLabel("cudart") || labels[0] == toolkitLabel("cccl")
+	if r.Active == directive.Maybe && r.Doubt > 0 && (!ok && !free || (ok || !known) && undecidable(f, r)) {
+		p.tree.Notef(at(f.Path, r.Doubt), "undecided-condition", "%s is kept, as are the includes of every branch; if the build sets a macro that decides this, say so with `# gazelle:cuda_define NAME=VALUE`", r.Path)
+	}
+	if l, overridden := dir.Override(r.Path, Language, "cc"); overridden {
+		t.addLabel(l)
+		return ""
+	}
+	if !ok && known {
+		t.addLabel(slices.DeleteFunc(labels, func(l string) bool { return l == toolkitLabel("cudart") && t.HasCUDA() })...)
+		return ""
+	}
+	if !ok {
+		switch candidates := p.bySuffix(r.Path); len(candidates) {
+		case 0:
+			if !p.moduleHeader(t, r.Path, origin) {
+				swigLibrary := f.Type == source.Swig && (source.TypeOf(r.Path) == source.Swig || path.Ext(r.Path) == ".swg")
+				t.want(Want{Kind: WantInclude, Name: r.Path, Origin: origin, Quiet: r.Active != directive.True || swigLibrary, Hint: p.hint(t)})
+			}
+			return ""
+		case 1:
+			found, root = candidates[0], RootOf(candidates[0], r.Path)
+		default:
+			p.tree.Notef(origin, "ambiguous-include", "%s may be %s; name its root with `# gazelle:cuda_include DIR`", r.Path, strings.Join(candidates, " or "))
+			return ""
+		}
+	}
+	t.addRoot(root, r.Include)
+	if !p.inScope(found) {
+		t.want(Want{Kind: WantFile, Name: found, Origin: origin, Hint: r.Path})
+		return ""
+	}
+	if tree := p.vendor(found); tree != nil {
+		t.dependOn(p.thirdParty(t, tree, found, root))
+		return ""
+	}
+	return found
+}
+
+// undecidable reports whether knowing every macro would still not tell if an include is reached.
+func undecidable(f *source.File, include directive.Reached) bool {
+	return slices.ContainsFunc(f.Directives.Walk(func(string) directive.Macro { return directive.Macro{} }).Includes, func(r directive.Reached) bool {
+		return r.Line == include.Line && r.Active == directive.Maybe
+	})
+}
+
+// hint says why an include may be missing.
+func (p *planner) hint(t *Target) string {
+	for _, root := range t.roots {
+		for dir := root; dir != ""; dir = DirOf(dir) {
+			if d := p.tree.Dir(dir); p.tree.isSubmodule(dir) && (d == nil || len(d.files)+len(d.subdirs) == 0) {
+				return "the submodule " + dir + " is empty: run `git submodule update --init`"
+			}
+		}
+	}
+	if t.spec != nil && len(t.spec.Doubts) > 0 {
+		return "an include folder depends on " + t.spec.Doubts[0] + ", which was not evaluated"
+	}
+	return ""
+}
+
+// cimports returns the .pxd files that a Cython file reads.
+func (p *planner) cimports(t *Target, f *source.File) []included {
+	var found []included
+	if own := strings.TrimSuffix(f.Path, "pyx") + "pxd"; f.Type == source.Cython && p.tree.holder(own) != nil {
+		found = append(found, included{path: own})
+	}
+	for _, i := range f.Imports {
+		top, _, _ := strings.Cut(i.Module, ".")
+		if f.Type == source.Python {
+			break
+		}
+		if i.C {
+			if file, root := p.moduleFile(f.Path, i, ".pxd", t.roots); file != "" && p.inScope(file) {
+				if found = append(found, included{path: file}); root != DirOf(f.Path) && top != "" {
+					t.Includes = spec.AppendNew(t.Includes, root)
+				}
+				continue
+			}
+		}
+		if name, ok := p.tree.environment().lookup(top, nil); ok && top != "cython" {
+			t.addLabel(pythonLabel(name))
+		}
+	}
+	return found
+}

@@ -1,0 +1,435 @@
+package plan
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"rules_cudaext/gazelle_ext/internal/source"
+	"rules_cudaext/gazelle_ext/internal/spec"
+)
+
+// topPackage returns the outermost Python package that holds a folder, or nil.
+func (p *planner) topPackage(dir string) *Dir {
+	var top *Dir
+	for d := p.tree.Nearest(dir); d != nil; d = d.Parent {
+		if d.hasFile("__init__.py") {
+			top = d
+		} else if top != nil || !Within(p.Root.Rel, d.Rel) {
+			break
+		}
+		if p.Scope.project != nil && (d == p.Root || DirOf(d.Rel) == p.project.Python.Root && top != nil) {
+			break
+		}
+	}
+	return top
+}
+
+// importRoot returns the folder from which a Python file is imported.
+func (p *planner) importRoot(file string) string {
+	if top := p.topPackage(DirOf(file)); top != nil {
+		return DirOf(top.Rel)
+	}
+	return DirOf(file)
+}
+
+// importPaths returns the paths, without an extension, that an import in a file may mean, and the
+// root of each. The longer name comes first.
+func (p *planner) importPaths(file string, i source.Import, roots []string) (paths, from []string) {
+	dots := len(i.Module) - len(strings.TrimLeft(i.Module, "."))
+	if dots > 0 {
+		base, ok := Join(DirOf(file), strings.Repeat("../", dots-1)+".")
+		if roots = []string{base}; !ok {
+			return nil, nil
+		}
+	} else {
+		roots = append([]string{p.importRoot(file), p.Root.Rel}, roots...)
+		if p.project != nil {
+			roots = append(roots, p.project.Python.Root)
+		}
+		if top, _, _ := strings.Cut(i.Module, "."); !stdlib[top] { // a script finds its siblings, even in a package
+			roots = append(roots, DirOf(file), "")
+		}
+	}
+	for _, name := range []string{i.Dotted(), i.Module} {
+		for _, root := range roots {
+			paths, from = append(paths, path.Join(root, strings.ReplaceAll(name[dots:], ".", "/"))), append(from, root)
+		}
+	}
+	return paths, from
+}
+
+// moduleFile returns the file with this extension that an import means, and its root, or "".
+func (p *planner) moduleFile(file string, i source.Import, extension string, roots []string) (found, root string) {
+	paths, from := p.importPaths(file, i, roots)
+	for n, base := range paths {
+		for _, candidate := range []string{path.Join(base, "__init__"+extension), base + extension} {
+			if p.tree.holder(candidate) != nil {
+				return candidate, from[n]
+			}
+		}
+	}
+	return "", ""
+}
+
+// moduleOf returns the import name of the module that a file defines, and the folder that the name
+// starts from. A directive decides, then the file, then what Python imports, then the file's name.
+func (p *planner) moduleOf(f *source.File) (module, root string) {
+	settings := p.tree.Nearest(DirOf(f.Path)).Settings
+	for key := f.Path; ; key = DirOf(key) {
+		if name, ok := settings.modules[key]; ok {
+			return name, p.rootFor(name)
+		} else if key == "" {
+			break
+		}
+	}
+	switch {
+	case strings.Contains(f.Module, "."):
+		return f.Module, p.rootFor(f.Module)
+	case f.Module != "":
+		return p.importedAs(f.Module, p.Root.Rel)
+	case f.Type == source.Cython:
+		return p.importedAs(source.Stem(f.Path), DirOf(f.Path))
+	}
+	candidates := p.missingModules()
+	if len(candidates) > 1 {
+		candidates = slices.DeleteFunc(candidates, func(name string) bool {
+			return name[0] != '_' && !strings.Contains(name, "cuda") && !strings.Contains(name, "ext") && !strings.Contains(name, "backend")
+		})
+	}
+	if len(candidates) == 1 {
+		return p.importedAs(candidates[0], p.Root.Rel)
+	}
+	module = "_" + strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(p.name())
+	p.tree.Notef(f.Path, "module-name", "a macro names this module and no import tells its value, so it is called %s; name it with `# gazelle:cuda_module NAME`", module)
+	return module, p.Root.Rel
+}
+
+// rootFor returns the folder below which a dotted name lies in the scope.
+func (p *planner) rootFor(module string) string {
+	pkg := strings.ReplaceAll(module[:max(0, strings.LastIndexByte(module, '.'))], ".", "/")
+	for _, d := range p.dirs {
+		if pkg != "" && strings.HasSuffix("/"+d.Rel, "/"+pkg) {
+			return RootOf(d.Rel, pkg)
+		}
+	}
+	return p.Root.Rel
+}
+
+// missingModules returns the last parts of the names that Python imports and nothing provides.
+func (p *planner) missingModules() []string {
+	var names []string
+	for _, file := range p.ofType(source.Python) {
+		for _, i := range p.load(file).Imports {
+			top, _, _ := strings.Cut(i.Module, ".")
+			if _, installed := p.tree.environment().lookup(top, nil); installed || stdlib[top] {
+				continue
+			}
+			found, _ := p.moduleFile(file, i, ".py", nil)
+			name := i.Module
+			if strings.Trim(name, ".") == "" || path.Base(found) == "__init__.py" && strings.HasPrefix(i.Name, "_") {
+				name = i.Name
+			} else if found != "" {
+				continue
+			}
+			if longer, _ := p.moduleFile(file, source.Import{Module: i.Dotted()}, ".py", nil); longer == "" && dottedName.MatchString(strings.TrimLeft(name, ".")) {
+				names = spec.AppendNew(names, name[strings.LastIndexByte(name, '.')+1:])
+			}
+		}
+	}
+	return names
+}
+
+// importedAs returns the dotted name by which Python imports a module whose last part is known, and
+// the folder that it starts from. If nothing imports it, it lies in dir.
+func (p *planner) importedAs(name, dir string) (module, root string) {
+search:
+	for _, file := range p.ofType(source.Python) {
+		for _, i := range p.load(file).Imports {
+			if i.Name != name {
+				i.Name = ""
+			}
+			if dotted := i.Dotted(); dotted == name {
+				return name, p.Root.Rel
+			} else if strings.HasSuffix(dotted, "."+name) {
+				paths, _ := p.importPaths(file, source.Import{Module: dotted}, nil)
+				for _, candidate := range paths {
+					if Within(p.Root.Rel, candidate) && p.tree.Dir(DirOf(candidate)) != nil {
+						dir = DirOf(candidate)
+						break search
+					}
+				}
+			}
+		}
+	}
+	root = p.importRoot(path.Join(dir, name))
+	return strings.ReplaceAll(Relative(root, path.Join(dir, name)), "/", "."), root
+}
+
+// pythonPlan holds the state of planning a scope's Python files.
+type pythonPlan struct {
+	*planner
+	modules   map[string]*Target // by path without an extension, and by import name
+	sources   []string           // the files that may go in a library
+	libraries map[string]*Target // by package folder or by file
+	queue     []*Target
+}
+
+func isPyTest(file string) bool {
+	stem := source.Stem(file)
+	return strings.HasPrefix(stem, "test_") || strings.HasSuffix(stem, "_test")
+}
+
+// python writes the libraries around the scope's modules, and the tests and programs that use them.
+func (p *planner) python() {
+	extensions, files := p.ofKind(Extension), p.ofType(source.Python)
+	if len(extensions) == 0 && !slices.ContainsFunc(files, isPyTest) {
+		return
+	}
+	py := &pythonPlan{planner: p, modules: map[string]*Target{}, libraries: map[string]*Target{}}
+	for _, t := range extensions {
+		py.modules[t.module], py.modules[path.Join(t.Imports[0], strings.ReplaceAll(t.module, ".", "/"))] = t, t
+	}
+	files = slices.DeleteFunc(files, func(file string) bool { return path.Base(file) == "setup.py" || p.tree.taken(file) })
+	p.tree.Sources.Preload(files)
+	py.sources = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return isPyTest(file) || path.Base(file) == "conftest.py" })
+	plugin := p.Root.HasPlugin("py")
+	uses := py.users(files)
+	for _, file := range py.sources {
+		f := p.tree.Sources.Load(file)
+		switch {
+		case plugin || len(extensions) == 0:
+		case py.distributed(file) || uses[file] == direct && !f.Main && (p.topPackage(DirOf(file)) != nil || DirOf(file) == py.root()):
+			py.library(file)
+		}
+		if f.Main && !plugin && len(extensions) > 0 && uses[file] != unused && p.topPackage(DirOf(file)) == nil && py.satisfied(f) {
+			t := p.add(PyBinary, DirOf(file), source.Stem(file), path.Base(DirOf(file))+"_"+source.Stem(file))
+			t.Srcs, t.Attrs["main"], py.queue = []string{file}, File(file), append(py.queue, t)
+		}
+	}
+	for _, file := range files {
+		if isPyTest(file) && uses[file] != unused {
+			py.test(file)
+		}
+	}
+	for i := 0; i < len(py.queue); i++ {
+		for _, file := range py.queue[i].Srcs {
+			py.connect(py.queue[i], file)
+		}
+	}
+	p.targets = mergeCycles(p.targets)
+}
+
+func (py *pythonPlan) root() string {
+	if py.project != nil {
+		return py.project.Python.Root
+	}
+	return py.Root.Rel
+}
+
+// distributed reports whether the description ships a file.
+func (py *pythonPlan) distributed(file string) bool {
+	if py.project == nil {
+		return false
+	}
+	d, top := py.project.Python, py.topPackage(DirOf(file))
+	switch {
+	case top == nil:
+		return DirOf(file) == d.Root && slices.Contains(d.Modules, source.Stem(file))
+	case d.Packages != nil:
+		return slices.Contains(d.Packages, path.Base(top.Rel))
+	}
+	return (top == py.Root || DirOf(top.Rel) == d.Root) && !slices.Contains([]string{"test", "tests", "examples", "benchmarks", "docs"}, path.Base(top.Rel))
+}
+
+// resolve returns the module or else the file that an import means, if either is found.
+func (py *pythonPlan) resolve(file string, i source.Import) (module *Target, found string) {
+	paths, _ := py.importPaths(file, i, nil)
+	for _, key := range append(paths, i.Dotted(), i.Module) {
+		if t := py.modules[key]; t != nil {
+			return t, ""
+		}
+	}
+	found, _ = py.moduleFile(file, i, ".py", nil)
+	return nil, found
+}
+
+type use uint8
+
+const (
+	unused use = iota
+	indirect
+	direct
+)
+
+// users returns which files come to a module when they are imported.
+func (py *pythonPlan) users(files []string) map[string]use {
+	uses, importers := map[string]use{}, map[string][]string{}
+	var queue []string
+	for _, file := range files {
+		f := py.tree.Sources.Load(file)
+		if slices.ContainsFunc(f.Libraries, func(name string) bool { return py.modules[name] != nil }) {
+			uses[file] = direct
+		}
+		for _, i := range f.Imports {
+			module, found := py.resolve(file, i)
+			if importers[found] = append(importers[found], file); module != nil {
+				uses[file] = direct
+			} else if uses[file] == unused && isPyTest(file) && py.importsProject(file, i) {
+				uses[file] = indirect
+			}
+		}
+		if uses[file] == unused && (py.distributed(file) || f.Err != nil && isPyTest(file) && len(py.modules) > 0) {
+			uses[file] = indirect
+		}
+		if uses[file] != unused {
+			queue = append(queue, file)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, importer := range importers[queue[0]] {
+			if uses[importer] == unused {
+				uses[importer], queue = indirect, append(queue, importer)
+			}
+		}
+	}
+	return uses
+}
+
+// importsProject reports whether an import names a package, beside a folder above the file, that
+// is another scope's and has a module.
+func (py *pythonPlan) importsProject(file string, i source.Import) bool {
+	top, _, _ := strings.Cut(i.Module, ".")
+	for d := py.tree.Nearest(DirOf(file)); d != nil && top != "" && !stdlib[top]; d = d.Parent {
+		if pkg := d.child(top); pkg != nil && pkg.Scope() != py.Scope {
+			return pkg.Scope().extent == unclaimed || pkg.Scope().project != nil
+		}
+	}
+	return false
+}
+
+func (py *pythonPlan) required() []string {
+	if py.project == nil {
+		return nil
+	}
+	return py.project.Python.Requires
+}
+
+// satisfied reports whether all that a file must import is there.
+func (py *pythonPlan) satisfied(f *source.File) bool {
+	return !slices.ContainsFunc(f.Imports, func(i source.Import) bool {
+		top, _, _ := strings.Cut(i.Module, ".")
+		module, found := py.resolve(f.Path, i)
+		_, installed := py.tree.environment().lookup(top, py.required())
+		_, overridden := py.tree.Nearest(f.Path).Override(top, "py")
+		return !i.Optional && !stdlib[top] && module == nil && found == "" && !installed && !overridden
+	})
+}
+
+// library returns the library of a file: that of its top-level package, or one of its own. It is
+// nil if the file is another rule's.
+func (py *pythonPlan) library(file string) *Target {
+	key, name, home := file, source.Stem(file), DirOf(file)
+	top := py.topPackage(DirOf(file))
+	if top != nil {
+		key, name, home = top.Rel+"/", py.tree.baseName(top.Rel), top.Rel
+		if top == py.Root {
+			name = py.name()
+		}
+	}
+	ours := func(file string) bool {
+		return !slices.ContainsFunc(py.tree.owners(file), func(e *Existing) bool { return e.Kind == PyLibrary && !strings.HasPrefix(e.Name(), name+"_py") })
+	}
+	if py.Root.HasPlugin("py") || !slices.Contains(py.sources, file) || !ours(file) {
+		return nil
+	}
+	if py.libraries[key] != nil {
+		return py.libraries[key]
+	}
+	t := py.add(PyLibrary, home, name+"_py")
+	py.libraries[key], py.queue = t, append(py.queue, t)
+	if t.Srcs, t.Imports = []string{file}, []string{py.importRoot(file)}; top == nil {
+		return t
+	}
+	t.Srcs = slices.DeleteFunc(slices.Clone(py.sources), func(other string) bool { return !Within(top.Rel, other) || !ours(other) })
+	for _, module := range py.ofKind(Extension) {
+		if strings.Contains(module.module, ".") && Within(top.Rel, module.home) {
+			t.dependOn(module)
+		}
+	}
+	if py.project != nil {
+		for _, data := range py.ofType(source.Other) {
+			if Within(top.Rel, data) && slices.ContainsFunc(py.project.Python.PackageData, func(pattern string) bool {
+				return doublestar.MatchUnvalidated(pattern, Relative(py.root(), data))
+			}) && path.Ext(data) != ".so" {
+				t.Data = append(t.Data, data)
+			}
+		}
+	}
+	return t
+}
+
+func (py *pythonPlan) test(file string) {
+	t := py.newTest(PyTest, DirOf(file), file)
+	t.Srcs, py.queue = []string{file}, append(py.queue, t)
+	for d := py.tree.Dir(DirOf(file)); d != nil && Within(py.Root.Rel, d.Rel); d = d.Parent {
+		if d.hasFile("conftest.py") {
+			t.Srcs = append(t.Srcs, path.Join(d.Rel, "conftest.py"))
+		}
+	}
+	t.dependOn(py.library(path.Join(DirOf(file), "__init__.py")))
+}
+
+func (py *pythonPlan) connect(t *Target, file string) {
+	f, dir := py.load(file), py.tree.Nearest(t.home)
+	t.Opaque = t.Opaque || f.Err != nil
+	for _, name := range f.Libraries {
+		t.dependOn(py.modules[name])
+	}
+	for _, i := range f.Imports {
+		top, _, _ := strings.Cut(i.Module, ".")
+		origin := at(file, i.Line)
+		if l, ok := overridden(dir, i); ok {
+			t.addLabel(l)
+			continue
+		}
+		module, found := py.resolve(file, i)
+		name, installed := py.tree.environment().lookup(top, py.required())
+		switch {
+		case module != nil:
+			t.dependOn(module)
+			if strings.Contains(module.module, ".") { // Python runs the package around it first
+				t.dependOn(py.library(path.Join(module.home, "__init__.py")))
+			}
+		case found != "" && slices.Contains(t.Srcs, found):
+		case found != "" && isPyTest(found) && t.Kind == PyTest && py.inScope(found):
+			if py.libraries[found] == nil {
+				helper := py.add(PyLibrary, DirOf(found), source.Stem(found)+"_py")
+				helper.Srcs, helper.Imports = []string{found}, []string{py.importRoot(found)}
+				py.libraries[found], py.queue = helper, append(py.queue, helper)
+			}
+			t.dependOn(py.libraries[found])
+		case found != "" && py.library(found) != nil:
+			t.dependOn(py.library(found))
+		case found != "":
+			t.want(Want{Kind: WantFile, Name: found, Origin: origin, Quiet: i.Optional || t.Kind == PyLibrary, Hint: i.Module})
+		case stdlib[top] || top == "" || top == "pytest" && t.Kind == PyTest:
+		case installed:
+			t.addLabel(pythonLabel(name))
+		default:
+			t.want(Want{Kind: WantImport, Name: i.Dotted(), Origin: origin, Quiet: i.Optional, Hint: py.tree.environment().missing(name)})
+		}
+	}
+}
+
+// overridden returns the label that a resolve directive gives an import or a package above it.
+func overridden(d *Dir, i source.Import) (string, bool) {
+	for name := i.Dotted(); name != ""; name = name[:max(0, strings.LastIndexByte(name, '.'))] {
+		if l, ok := d.Override(name, "py"); ok {
+			return l, true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,115 @@
+// Package source reads from one file what a build needs to know of it.
+package source
+
+import (
+	"io/fs"
+	"path"
+	"runtime"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"rules_cudaext/gazelle_ext/internal/spec"
+	"rules_cudaext/internal/cxx/directive"
+)
+
+// Type is the language of a file, and whether it is compiled by itself.
+type Type uint8
+
+// The types of file.
+const (
+	Other Type = iota
+	CUDA
+	Host // C or C++
+	Header
+	Swig
+	Cython
+	CythonHeader
+	Python
+)
+
+var types = map[string]Type{
+	".cu": CUDA, ".c": Host, ".cc": Host, ".cpp": Host, ".cxx": Host, ".c++": Host,
+	".h": Header, ".hh": Header, ".hpp": Header, ".hxx": Header, ".h++": Header, ".cuh": Header,
+	".inc": Header, ".inl": Header, ".ipp": Header, ".tpp": Header, ".tcc": Header, ".txx": Header,
+	".i": Swig, ".pyx": Cython, ".pxd": CythonHeader, ".pxi": CythonHeader, ".py": Python,
+}
+
+// TypeOf returns the type that a file's name gives it.
+func TypeOf(name string) Type { return types[path.Ext(name)] }
+
+// Compiled reports whether a C++ compiler or nvcc takes the file as it is.
+func (t Type) Compiled() bool { return t == CUDA || t == Host }
+
+// Stem returns a file's name without its folder and extension.
+func Stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
+
+// File is what is known of one file.
+type File struct {
+	Path string
+	Type Type
+	Err  error // why it could not be read; the rest is then empty
+
+	Directives *directive.File     // nil for Python and Cython
+	Includes   []directive.Include // those that are no #include: SWIG's %include, Cython's "extern from"
+	Imports    []Import            // Python's imports, Cython's imports and cimports
+
+	Binding   bool   // it defines a Python module
+	Module    string // the name that it gives the module, if that is no macro
+	MayInit   bool   // it spells what defines a module, if only inside a macro
+	NameMacro bool   // it uses TORCH_EXTENSION_NAME
+	Registers bool   // it registers torch operators
+
+	Main      bool  // it has main(), or in Python a __main__ guard
+	MainAt    int   // the index of main's token
+	TestCases bool  // it has cases of GoogleTest or Catch2
+	Driver    []int // the indexes of the tokens that call the driver API
+
+	// Functions and variables with external linkage, by the last two parts of their names.
+	Declares, Defines             []string
+	DeviceDeclares, DeviceDefines []string
+	DeviceLaunch                  bool // device code launches a kernel
+
+	Libraries []string // shared libraries that Python loads by name
+	Compiles  bool     // Python calls torch's cpp_extension.load
+}
+
+// Loader reads each file once. It is safe for concurrent use.
+type Loader struct {
+	FS    fs.FS
+	files sync.Map
+}
+
+// Load returns the facts of a file. One of no known type is read as a header.
+func (l *Loader) Load(name string) *File {
+	if f, ok := l.files.Load(name); ok {
+		return f.(*File)
+	}
+	f := &File{Path: name, Type: TypeOf(name)}
+	var text []byte
+	if text, f.Err = spec.ReadText(l.FS, name); f.Err == nil {
+		switch f.Type {
+		case Python:
+			f.Err = f.readPython(text)
+		case Cython, CythonHeader:
+			f.Err = f.readCython(text)
+		default:
+			f.readCxx(text)
+		}
+	}
+	stored, _ := l.files.LoadOrStore(name, f)
+	return stored.(*File)
+}
+
+// Preload reads files in parallel.
+func (l *Loader) Preload(names []string) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, name := range names {
+		if _, ok := l.files.Load(name); !ok {
+			group.Go(func() error { l.Load(name); return nil })
+		}
+	}
+	_ = group.Wait() // errors are kept in the files
+}
