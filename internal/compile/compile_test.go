@@ -163,7 +163,7 @@ func TestErrorsAreTheCompilersOwnAndComeOnce(t *testing.T) {
 func TestFallback(t *testing.T) {
 	u, diagnostics := newUnit(t, "k.cu", kernels)
 	ctx := t.Context()
-	write(t, "broken.ii", "__global__ void k() { pruned_away(); }\n")
+	write(t, "broken.ii", "int x = pruned_away;\n")
 	must(t, errors.Join(u.Device(ctx, "compute_80", "broken.ii", "k.ptx", "stub.c"), u.Ptxas(ctx, "sm_80", "k.ptx", "k.cubin")))
 	assemble := func() error { return u.Assemble(ctx, "broken.ii", map[string]string{"sm_80": "k.cubin"}, "k.o") }
 
@@ -237,5 +237,19 @@ func TestDeviceLinkTakesPrebuiltArchives(t *testing.T) {
 	must(t, u.DeviceLink(ctx, []string{"split.o"}, []string{"libf.a"}, nil, "link.o"))
 	if contents(t, "link.o")["image 0 _Z1fv"] == "" {
 		t.Error("the archive's device function is not in the linked code")
+	}
+}
+
+func TestAKilledCompilerLeavesNoMarker(t *testing.T) {
+	u, _ := newUnit(t, "k.cu", "")
+	must(t, os.WriteFile("g++", []byte(`#!/bin/sh
+case "$*" in *k.cu*) echo "g++: fatal error: Killed signal terminated program cc1plus" >&2; exit 1 ;; esac
+exec /usr/bin/g++ "$@"
+`), 0o755))
+	compiler, err := filepath.Abs("g++")
+	must(t, err)
+	u.Resolution.NvccFlags = []string{"-ccbin=" + compiler}
+	if err := u.Preprocess(t.Context(), "", "k.ii"); err == nil || !strings.Contains(err.Error(), "was killed") {
+		t.Errorf("got %v, want an error that says so", err)
 	}
 }

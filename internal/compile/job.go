@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"rules_cudaext/internal/nvccplan"
@@ -64,13 +65,22 @@ func (j *job) output(ctx context.Context, argv ...string) ([]byte, error) {
 	}
 	text, err := cmd.CombinedOutput()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		if exit.Exited() {
+		if !killed.MatchString(exit.String()) && !killed.Match(text) {
 			return nil, &toolError{filepath.Base(argv[0]), text}
 		}
-		// A signal says nothing about the source, so it must not be cached as a marker.
-		return nil, fmt.Errorf("%s: %s: %w\n%s", j.Source, argv[0], err, text)
+		return nil, fmt.Errorf("%s: %s was killed, perhaps for lack of memory: %w\n%s", j.Source, argv[0], err, text)
 	}
 	return text, err
+}
+
+// killed is how Go, gcc, clang and a shell say that a program was stopped from outside. That says
+// nothing about the source, so it must not be cached as a marker.
+var killed = regexp.MustCompile(`(?m)^signal: (killed|terminated|interrupt)$|(Killed|Terminated) signal terminated program|(error|execute command): Killed|^Killed$`)
+
+// moduleID is the unit's ID as a part of a symbol.
+func (u *Unit) moduleID() string {
+	sum := sha256.Sum256([]byte(u.ID))
+	return fmt.Sprintf("_%x_cu", sum[:12])
 }
 
 func (j *job) run(ctx context.Context, argv ...string) error {
@@ -119,8 +129,7 @@ func (j *job) plan(ctx context.Context) (*nvccplan.Plan, error) {
 // nvcc has one of the two invent the module id, from the source's absolute path and contents, and
 // makes the other wait for it. Given an id, they run side by side, and it is the same everywhere.
 func (j *job) runFrontEnd(ctx context.Context, step, preprocess nvccplan.Step, text string) error {
-	sum := sha256.Sum256([]byte(j.ID))
-	if err := os.WriteFile(step.Option("--module_id_file_name"), fmt.Appendf(nil, "_%x_cu", sum[:12]), 0o644); err != nil {
+	if err := os.WriteFile(step.Option("--module_id_file_name"), []byte(j.moduleID()), 0o644); err != nil {
 		return err
 	}
 	step = step.Replace("--gen_module_id_file").Replace(preprocess.Option("-o"), text)

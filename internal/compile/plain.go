@@ -13,12 +13,14 @@ func (u *Unit) Plain(ctx context.Context, phase, output string) error {
 }
 
 func (j *job) plain(ctx context.Context, phase, output string) error {
-	argv, err := j.nvcc(phase, j.Source, "-o", output)
+	// nvcc derives the module id from this path, which is otherwise the source's absolute one.
+	path := "--orig_src_path_name=" + j.moduleID()
+	argv, err := j.nvcc("-Xcudafe="+path, "-Xcicc="+path, phase, j.Source, "-o", output)
 	if err != nil {
 		return err
 	}
 	if j.takesSeed(ctx) {
-		argv = append(argv, "-frandom-seed="+output)
+		argv = append(argv, "-frandom-seed="+j.moduleID())
 	}
 	return j.runChecked(ctx, argv)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 
 	"rules_cudaext/internal/nvccplan"
@@ -50,7 +51,7 @@ func (u *Unit) Device(ctx context.Context, arch, text, ptx, stub string) error {
 		if err := j.runFrontEnd(ctx, device.Compile, device.Preprocess, text); err != nil {
 			return err
 		}
-		if err := os.Rename(device.Compile.Option("-o"), ptx); err != nil {
+		if err := rewrite(device.Compile.Option("-o"), ptx, fixFileTimes); err != nil {
 			return err
 		}
 		// Without the scratch folder's name, the stub is the same for every architecture.
@@ -152,4 +153,15 @@ func dropDeviceBodies(text []byte) []byte {
 		}
 	}
 	return out
+}
+
+var fileDirective = regexp.MustCompile(`(?m)^\t\.file\t\d+ ".*"$`)
+
+// fixFileTimes gives each source in PTX's line table a time and a size. Left without, ptxas looks
+// at the file and writes its modification time into the machine code's image.
+func fixFileTimes(ptx []byte) []byte {
+	if !bytes.Contains(ptx, []byte("\t.file\t")) {
+		return ptx
+	}
+	return fileDirective.ReplaceAll(ptx, []byte("$0, 1, 1"))
 }

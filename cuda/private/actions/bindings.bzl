@@ -62,9 +62,8 @@ def cython(ctx, src, module_name, imports):
     out = ctx.actions.declare_file("_bindings/%s/%s.cpp" % (ctx.label.name, src.basename.removesuffix(".pyx")))
     search = _search_path(ctx, src)
 
-    # `cimport numpy` finds numpy/__init__.pxd below an import folder. A package may be one entry,
-    # its folder.
-    declarations = [f for f in merge_runfiles(ctx, ctx.attr.deps).files.to_list() if f.extension in ("pxd", "pxi", "")]
+    # `cimport numpy` finds numpy/__init__.pxd below an import folder.
+    declarations = [f for f in merge_runfiles(ctx, ctx.attr.deps).files.to_list() if f.extension in ("pxd", "pxi")]
     folders = {}
     for f in declarations + ctx.files.srcs:
         name = f.short_path[3:] if f.short_path.startswith("../") else ctx.workspace_name + "/" + f.short_path
