@@ -131,6 +131,11 @@ func New(r *io.SectionReader) (*File, error) {
 	return f, nil
 }
 
+// CPU names the machine as wheels and Bazel do: "x86_64" or "aarch64".
+func (f *File) CPU() string {
+	return strings.ToLower(strings.TrimPrefix(f.Machine.String(), "EM_"))
+}
+
 // Data reads a section.
 func (f *File) Data(s *Section) ([]byte, error) {
 	if s.Type == elf.SHT_NOBITS {

@@ -7,6 +7,7 @@ load("//cuda/private/rules:cuda_toolchain.bzl", "TOOLCHAIN_TYPE")
 load("//cuda/private/rules:cudart.bzl", "choose_cudart")
 load(":archs.bzl", "sort_archs")
 load(":device_link.bzl", "HAS_DEVICE_LINK", "archives_of", "device_link")
+load(":linkcheck.bzl", "check_link", "describe_link", "prepare_link")
 
 _OTHER_ABI = """{library} is compiled with string ABI {has}, but {dependency} uses {needs}, and {label} links both.
 Add {dependency} to its deps, or build with --copt=-D_GLIBCXX_USE_CXX11_ABI={needs}."""
@@ -20,14 +21,35 @@ def _check_string_abi(ctx, dependencies, libraries):
             if dependency.string_abi not in (-1, library.string_abi):
                 fail(_OTHER_ABI.format(label = ctx.label, library = library.label, has = library.string_abi, dependency = dependency.label, needs = dependency.string_abi))
 
-def _without_libraries(linker_input):
+def _with_libraries(linker_input, libraries):
     return cc_common.create_linker_input(
         owner = linker_input.owner,
-        user_link_flags = depset(linker_input.user_link_flags),
+        libraries = depset(libraries),
+        user_link_flags = linker_input.user_link_flags,
         additional_inputs = depset(linker_input.additional_inputs),
     )
 
-def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inputs = [], whole = False):
+def _compilation_outputs(objects, copies):
+    objects = depset([copies.get(f, f) for f in objects])
+    return cc_common.create_compilation_outputs(objects = objects, pic_objects = objects)
+
+def _with_copies(ctx, cc, index, linker_input, copies):
+    """Returns the linker input of a `cuda_library` again, with `copies` in place of its objects."""
+    library = linker_input.libraries[0] if linker_input.libraries else None
+    if not library or not any([f in copies for f in library.pic_objects or library.objects or []]):
+        return linker_input
+    _, outputs = cc_common.create_linking_context_from_compilation_outputs(
+        name = "_objs/%s/link/%s.%d" % (ctx.label.name, linker_input.owner.name, index),
+        actions = ctx.actions,
+        cc_toolchain = cc.toolchain,
+        feature_configuration = cc.features,
+        compilation_outputs = _compilation_outputs(library.pic_objects or library.objects, copies),
+        alwayslink = library.alwayslink,
+        disallow_dynamic_library = True,
+    )
+    return _with_libraries(linker_input, [outputs.library_to_link])
+
+def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inputs = [], whole = False, exported = [], module_name = "", python = None):
     """Links a target with one CUDA runtime and, where it needs one, a device link.
 
     Args:
@@ -40,17 +62,20 @@ def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inpu
       flags: options for the linker, on top of `linkopts`.
       inputs: files that `flags` name.
       whole: whether to keep the objects of CUDA libraries that nothing refers to.
+      exported: patterns of the symbols that a shared object exports.
+      module_name: the import name, for a Python module.
+      python: the `PyRuntimeInfo` of the interpreter that will load it.
 
     Returns:
       A struct with `file`, `shared_libraries` (which it needs at run time), `linking_context`,
-      `cudart` (the kind of runtime) and `archs`.
+      `cudart` (the kind of runtime), `archs`, and the target's `output_groups` with the link's checks.
     """
     dependencies = compiled.cuda_info.linked.to_list()
     libraries = compiled.cuda_info.libraries.to_list()
     _check_string_abi(ctx, dependencies, libraries)
     libraries = [library for library in libraries if hasattr(library, "objects")]
     linker_inputs = _inputs(cc_common.merge_cc_infos(cc_infos = cc_infos))
-    objects = list(compiled.library.objects)
+    objects = {f: ctx.label for f in compiled.library.objects}
 
     cudart = "none"
     if ctx.attr._resolution[ResolutionInfo].file:
@@ -64,7 +89,7 @@ def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inpu
             cudart = runtime.kind
             device_object = device_link(ctx, cc, cuda, libraries, archives_of(others))
             if device_object:
-                objects.append(device_object)
+                objects[device_object] = ctx.label
                 others += _inputs(cuda.cudadevrt)
                 flags = [HAS_DEVICE_LINK] + flags
             linker_inputs = others + _inputs(runtime.cc_info)
@@ -72,8 +97,13 @@ def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inpu
     if whole:
         # Objects that only register themselves, as with TORCH_LIBRARY, would stay in an archive.
         unpacked = {library.label: library.objects for library in libraries if library.label != ctx.label}
-        objects += [f for files in unpacked.values() for f in files]
-        linker_inputs = [_without_libraries(i) if i.owner in unpacked else i for i in linker_inputs]
+        objects |= {f: label for label, files in unpacked.items() for f in files}
+        linker_inputs = [_with_libraries(i, []) if i.owner in unpacked else i for i in linker_inputs]
+
+    flags = expand_options(ctx, "linkopts") + flags
+    link = describe_link(ctx, cc, objects, linker_inputs, flags, output_type == "dynamic_library", exported)
+    prepared = prepare_link(ctx, link, [f for library in libraries for f in library.cuda_objects])
+    linker_inputs = [_with_copies(ctx, cc, i, linker_input, prepared.copies) for i, linker_input in enumerate(linker_inputs)]
 
     linking_context = cc_common.create_linking_context(linker_inputs = depset(linker_inputs))
     outputs = cc_common.link(
@@ -81,18 +111,21 @@ def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inpu
         actions = ctx.actions,
         cc_toolchain = cc.toolchain,
         feature_configuration = cc.features,
-        compilation_outputs = cc_common.create_compilation_outputs(objects = depset(objects), pic_objects = depset(objects)),
+        compilation_outputs = _compilation_outputs(objects, prepared.copies),
         linking_contexts = [linking_context],
-        user_link_flags = expand_options(ctx, "linkopts") + flags,
-        additional_inputs = ctx.files.additional_inputs + inputs,
+        user_link_flags = flags,
+        additional_inputs = ctx.files.additional_inputs + inputs + [prepared.stamp],
         output_type = output_type,
     )
     shared = outputs.library_to_link
+    file = outputs.executable or shared.resolved_symlink_dynamic_library or shared.dynamic_library
+    checked = check_link(ctx, cc, link, file, module_name, python)
     return struct(
         archs = sort_archs([arch for library in libraries for arch in library.archs]),
         cudart = cudart,
-        file = outputs.executable or shared.resolved_symlink_dynamic_library or shared.dynamic_library,
+        file = file,
         linking_context = linking_context,
+        output_groups = compiled.output_groups | {"_validation": compiled.output_groups.get("_validation", []) + [checked]},
         shared_libraries = [
             library.dynamic_library
             for linker_input in linker_inputs

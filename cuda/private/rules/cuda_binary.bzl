@@ -12,7 +12,7 @@ def _cuda_binary_impl(ctx):
     linked = link_target(ctx, cc, compiled, providers_of(CcInfo, ctx.attr.deps), ctx.label.name, "executable")
     return [
         DefaultInfo(executable = linked.file, runfiles = target_runfiles(ctx, ctx.attr.deps, linked.shared_libraries)),
-        OutputGroupInfo(**compiled.output_groups),
+        OutputGroupInfo(**linked.output_groups),
         instrumented_files(ctx),
     ]
 

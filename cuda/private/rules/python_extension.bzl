@@ -13,6 +13,11 @@ load(":attrs.bzl", "COMPILE_ATTRS", "LINK_ATTRS")
 load(":common.bzl", "TOOLCHAINS", "configure_cc", "instrumented_files", "merge_py_info", "providers_of", "target_runfiles")
 load(":cuda_toolchain.bzl", "TOOLCHAIN_TYPE")
 
+_PYTHON_TOOLCHAIN_TYPE = Label("@bazel_tools//tools/python:toolchain_type")
+
+# `cuda_wheel` writes the run path of an installed module over this one.
+_ROOM_FOR_RUN_PATH = "-Wl,-rpath,$ORIGIN" + "/" * 1024
+
 _OUTSIDE = """{label}: the module {module} below imports[0] = {root} would be at {path}, outside this package.
 Put the target in the BUILD file of that folder or of one above it, or change imports."""
 
@@ -39,9 +44,8 @@ def _limited_api_defines(ctx):
         fail('%s: limited_api is %r: name a Python release, such as "3.10"' % (ctx.label, ctx.attr.limited_api))
     return ["Py_LIMITED_API=0x%x" % (3 << 24 | int(minor) << 16)]
 
-def _version_script(ctx, name):
+def _version_script(ctx, symbols):
     """Hides all but the init function, so that two modules in one process share no CUB or cudart."""
-    symbols = ctx.attr.exported_symbols + (["PyInit_" + name] if ctx.attr.kind == "module" else [])
     if not symbols:
         # A library for ctypes: its C functions, and none of the C++ names.
         text = "{ local: _Z*; };"
@@ -84,9 +88,24 @@ def _python_extension_impl(ctx):
     cc_infos = providers_of(CcInfo, ctx.attr.deps)
     if ctx.attr.kind == "module" and not ctx.attr.limited_api:
         cc_infos += [info for dependency in dependencies for info in dependency.module_deps]
-    script = _version_script(ctx, name)
-    flags = ["-Wl,--version-script=" + script.path]
-    linked = link_target(ctx, cc, compiled, cc_infos, folder + name + ".unnamed", "dynamic_library", flags, [script], whole = True)
+    is_module = ctx.attr.kind == "module"
+    exported = ctx.attr.exported_symbols + (["PyInit_" + name] if is_module else [])
+    script = _version_script(ctx, exported)
+    python = ctx.toolchains[_PYTHON_TOOLCHAIN_TYPE]
+    linked = link_target(
+        ctx,
+        cc,
+        compiled,
+        cc_infos,
+        folder + name + ".unnamed",
+        "dynamic_library",
+        flags = ["-Wl,--version-script=" + script.path, _ROOM_FOR_RUN_PATH],
+        inputs = [script],
+        whole = True,
+        exported = exported,
+        module_name = package + dot + name if is_module else "",
+        python = python.py3_runtime if python else None,
+    )
 
     # The toolchain names the linked file lib*.so. The run paths in it hold for its whole folder.
     module = ctx.actions.declare_file(folder + name + _suffix(ctx))
@@ -98,7 +117,7 @@ def _python_extension_impl(ctx):
             files = depset([module] + wrappers),
             runfiles = target_runfiles(ctx, ctx.attr.deps, [module] + wrappers + linked.shared_libraries),
         ),
-        OutputGroupInfo(**compiled.output_groups),
+        OutputGroupInfo(**linked.output_groups),
         PythonExtensionInfo(
             archs = linked.archs,
             cudart = linked.cudart,
@@ -137,5 +156,5 @@ module from the first SWIG (`.i`) or Cython (`.pyx`) file in `srcs`. It links ev
     },
     fragments = ["cpp"],
     provides = [PyInfo, PythonExtensionInfo],
-    toolchains = TOOLCHAINS,
+    toolchains = TOOLCHAINS + [config_common.toolchain_type(_PYTHON_TOOLCHAIN_TYPE, mandatory = False)],
 )
