@@ -1,6 +1,7 @@
 """The public rules of rules_cudaext. docs/rules.md describes them."""
 
 load("//cuda/private/rules:cuda_py_test.bzl", _cuda_py_test = "cuda_py_test")
+load("//cuda/private/rules:cuda_wheel.bzl", _cuda_wheel = "cuda_wheel")
 load(
     "//cuda/private/rules:macros.bzl",
     _cuda_binary = "cuda_binary",
@@ -15,6 +16,7 @@ cuda_binary = _cuda_binary
 cuda_library = _cuda_library
 cuda_py_test = _cuda_py_test
 cuda_test = _cuda_test
+cuda_wheel = _cuda_wheel
 if_cuda = _if_cuda
 python_extension = _python_extension
 requires_cuda = _requires_cuda
