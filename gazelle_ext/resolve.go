@@ -76,7 +76,7 @@ func redundant(t *plan.Target, label string) bool {
 	case "@cuda_python//:pybind11": // torch has a copy of its own
 		return torch
 	case "@cuda//:cudart":
-		return t.HasCUDA()
+		return t.HasCUDA() || torch
 	}
 	linked, headers := strings.CutSuffix(label, "_headers")
 	return headers && slices.Contains(t.Labels, linked)

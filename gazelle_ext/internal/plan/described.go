@@ -255,7 +255,7 @@ func libraryNames(module string) []string {
 	if len(name) <= 1 && len(parts) > 1 {
 		name = parts[len(parts)-2]
 	}
-	return []string{name, name + "_kernels"}
+	return []string{name, name + "_lib"}
 }
 
 // unlistedTests makes tests of the C++ tests that lie beside Python extensions, since setup.py has

@@ -220,7 +220,8 @@ func (p *planner) include(t *Target, f *source.File, file string, r directive.Re
 	origin, dir := at(f.Path, r.Line), p.tree.Nearest(t.home)
 	found, root, ok := p.search(t, file, r.Include)
 	labels, known := outsideHeader(r.Path)
-	free := len(labels) == 0 || labels[0] == toolkitLabel("cudart") || labels[0] == toolkitLabel("cccl")
+	free := len(labels) == 0 || labels[0] == toolkitLabel("cudart") || labels[0] == toolkitLabel("cccl") ||
+		slices.Contains(t.Labels, labels[0]) || t.spec != nil && labels[0] == pythonLabel("torch") && slices.Contains(t.spec.Libraries, "torch")
 	if r.Active == directive.Maybe && r.Doubt > 0 && (!ok && !free || (ok || !known) && undecidable(f, r)) {
 		p.tree.Notef(at(f.Path, r.Doubt), "undecided-condition", "%s is kept, as are the includes of every branch; if the build sets a macro that decides this, say so with `# gazelle:cuda_define NAME=VALUE`", r.Path)
 	}

@@ -201,7 +201,7 @@ func (p *planner) python() {
 		f := p.tree.Sources.Load(file)
 		switch {
 		case plugin || len(extensions) == 0:
-		case py.distributed(file) || uses[file] == direct && !f.Main && (p.topPackage(DirOf(file)) != nil || DirOf(file) == py.root()):
+		case py.distributed(file) || uses[file] == direct && !f.Main && (p.project == nil || p.importRoot(file) == py.root()):
 			py.library(file)
 		}
 		if f.Main && !plugin && len(extensions) > 0 && uses[file] != unused && p.topPackage(DirOf(file)) == nil && py.satisfied(f) {
@@ -210,7 +210,7 @@ func (p *planner) python() {
 		}
 	}
 	for _, file := range files {
-		if isPyTest(file) && uses[file] != unused {
+		if f := p.tree.Sources.Load(file); isPyTest(file) && uses[file] != unused && (f.TestCases || f.Err != nil) {
 			py.test(file)
 		}
 	}
@@ -340,7 +340,7 @@ func (py *pythonPlan) library(file string) *Target {
 		}
 	}
 	ours := func(file string) bool {
-		return !slices.ContainsFunc(py.tree.owners(file), func(e *Existing) bool { return e.Kind == PyLibrary && !strings.HasPrefix(e.Name(), name+"_py") })
+		return !slices.ContainsFunc(py.tree.owners(file), func(e *Existing) bool { return e.Kind == PyLibrary && !py.hasOurName(e) })
 	}
 	if py.Root.HasPlugin("py") || !slices.Contains(py.sources, file) || !ours(file) {
 		return nil
@@ -369,6 +369,17 @@ func (py *pythonPlan) library(file string) *Target {
 		}
 	}
 	return t
+}
+
+// hasOurName reports whether a py_library is named as ours are, after one of its files or folders.
+func (py *pythonPlan) hasOurName(e *Existing) bool {
+	base, _, ok := strings.Cut(e.Name(), "_py_")
+	if !ok {
+		base, ok = strings.CutSuffix(e.Name(), "_py")
+	}
+	return ok && (base == targetName(py.name()) || slices.ContainsFunc(e.Files["srcs"], func(file string) bool {
+		return slices.ContainsFunc(strings.Split(strings.TrimSuffix(file, ".py"), "/"), func(part string) bool { return targetName(part) == base })
+	}))
 }
 
 func (py *pythonPlan) test(file string) {

@@ -204,6 +204,11 @@ func (t *Target) candidate(i int) string {
 	if i >= len(t.names) {
 		name = fmt.Sprintf("%s_%d", name, i-len(t.names)+2)
 	}
+	return targetName(name)
+}
+
+// targetName replaces the characters that would be awkward in a target's name.
+func targetName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r < 0x80 && (r == '-' || r == '.' || r == '+' || '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z') {
 			return r

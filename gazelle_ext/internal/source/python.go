@@ -50,6 +50,10 @@ func (f *File) readPython(text []byte) error {
 					f.Imports = append(f.Imports, i)
 					jit = jit || strings.HasPrefix(i.Dotted(), "torch")
 				}
+			case python.Def:
+				f.TestCases = f.TestCases || strings.HasPrefix(n.Text, "test")
+			case python.Class:
+				f.TestCases = f.TestCases || strings.Contains(n.Text, "Test")
 			case python.Call:
 				switch callee := n.Kids[0]; callee.Text {
 				case "CDLL", "PyDLL", "LoadLibrary", "load_library", "dlopen":

@@ -63,7 +63,7 @@ type File struct {
 
 	Main      bool  // it has main(), or in Python a __main__ guard
 	MainAt    int   // the index of main's token
-	TestCases bool  // it has cases of GoogleTest or Catch2
+	TestCases bool  // it has cases of GoogleTest, Catch2 or pytest
 	Driver    []int // the indexes of the tokens that call the driver API
 
 	// Functions and variables with external linkage, by the last two parts of their names.
