@@ -288,6 +288,10 @@ func (p *pruner) parseVariableTail(d *decl, i, depth int32) int32 {
 // templates, a = b<c, d>(e) cannot be told from two declarators, so it errs towards more names.
 func (p *pruner) declareAfterCommas(d *decl) {
 	for i := d.value.lo; i < d.value.hi; {
+		if p.syms[i] == '<' && p.syms[i-1].isName() && p.isKnownTemplate(i-1) {
+			i = max(p.skipAngles(i), i+1)
+			continue
+		}
 		if p.syms[i] != ',' {
 			i = p.step(i)
 			continue
@@ -297,7 +301,7 @@ func (p *pruner) declareAfterCommas(d *decl) {
 		}
 		d.flags |= isMultiple
 		for i++; i < d.value.hi && !p.syms[i].isName() && p.syms[i] != ','; {
-			if p.syms[i] == '(' {
+			if p.syms[i] == '(' && (p.syms[i+1] == '*' || p.syms[i+1] == '&') {
 				d.flags |= isPinned
 			}
 			i = p.step(i)
@@ -387,7 +391,7 @@ func (p *pruner) skipFunctionBody(i int32) int32 {
 // mayBeVariable reports whether T name(x), with no body, may define a variable. It does not if x starts as only a
 // parameter can.
 func (p *pruner) mayBeVariable(d *decl) bool {
-	if d.parent != nil || !d.name.isName() || d.has(isVoid) && !d.has(isIndirect) {
+	if d.parent != nil || !d.name.isName() || d.has(isVoid) && !d.has(isIndirect) || p.syms[p.after[d.params]] == kwNoexcept || p.syms[p.after[d.params]] == arrow {
 		return false
 	}
 	i := d.params + 1
@@ -408,7 +412,7 @@ func (p *pruner) mayBeVariable(d *decl) bool {
 	switch next := p.syms[n.end]; {
 	case next.isName() && !p.reserved(n.last().name) || next == kwConst:
 		return false
-	case next == '{' || next == '(' && p.syms[p.after[n.end]] != '(':
+	case next == '{' || next == '(' && p.syms[p.after[n.end]] != '(' && p.syms[p.after[n.end]] != '[':
 		return true
 	case d.has(isTemplate):
 		return false

@@ -12,14 +12,28 @@ type tracer struct {
 
 	tainted map[*entity]bool
 	users   map[*entity][]*decl // of the declarations scanned so far
-	byName  map[sym][]*decl     // those that may find any function of a name
-	callees map[sym]bool        // the names of tainted functions
+	byName  map[call][]*decl    // those that may find any function of a name
+	callees map[call]bool       // the names of tainted functions
 	queue   []*entity
+}
+
+// call is a function's name in a library. Look-up by arguments is followed only within one outermost namespace:
+// across them, a swap in any library would count as a use of the swap in every other.
+type call struct {
+	library *scope
+	name    sym
+}
+
+func callIn(s *scope, name sym) call {
+	for s.depth > 1 || s.isClass() {
+		s = s.parent
+	}
+	return call{s, name}
 }
 
 func (p *pruner) keepInstantiators() {
 	t := &tracer{
-		pruner: p, tainted: map[*entity]bool{}, users: map[*entity][]*decl{}, byName: map[sym][]*decl{}, callees: map[sym]bool{},
+		pruner: p, tainted: map[*entity]bool{}, users: map[*entity][]*decl{}, byName: map[call][]*decl{}, callees: map[call]bool{},
 	}
 	for _, d := range p.decls {
 		if d.has(isTemplated) && p.isEmittedOnceInstantiated(d) {
@@ -35,9 +49,9 @@ func (p *pruner) keepInstantiators() {
 		for _, d := range t.users[e] {
 			t.taint(d)
 		}
-		if e.kinds&(kindFunction|kindUsing) != 0 && !t.callees[e.name] {
-			t.callees[e.name] = true
-			for _, d := range t.byName[e.name] {
+		if c := callIn(e.scope, e.name); e.kinds&(kindFunction|kindUsing) != 0 && !e.scope.isClass() && !t.callees[c] {
+			t.callees[c] = true
+			for _, d := range t.byName[c] {
 				t.taint(d)
 			}
 		}
@@ -82,7 +96,7 @@ func (p *pruner) initialiserMayAct(d *decl) bool {
 		for _, definition := range class.decls {
 			for _, m := range definition.members {
 				special := m.kind == kindFunction && (m.name == constructor || m.name == '~')
-				if special && !m.has(hasValue|isConstexpr) && (m.body == 0 && p.takesValueOf(m, d) || m.body != 0 && p.syms[m.hi-2] != '{') {
+				if special && !m.has(hasValue|isConstexpr) && (m.body == 0 || p.syms[m.hi-2] != '{') && p.takesValueOf(m, d) {
 					return true
 				}
 			}
@@ -93,41 +107,55 @@ func (p *pruner) initialiserMayAct(d *decl) bool {
 
 // takesValueOf reports whether a constructor or a destructor may be used for the variable d.
 func (p *pruner) takesValueOf(special, d *decl) bool {
-	return d.has(hasValue|maybeValue) || p.arity(special)&arities(0, 0) != 0
+	return d.has(maybeValue) || d.value.hi-d.value.lo > 2 || p.syms[d.value.lo] == '=' || p.arity(special)&arities(0, 0) != 0
 }
 
 // taint records that instantiating d, or reading it if it is no template, may have an effect.
 func (t *tracer) taint(d *decl) {
 	if !d.has(isTemplated) {
-		t.signal(&d.reached)
-		if d.hasFunctionBody() && !d.has(isDeduced) {
+		if d.hasFunctionBody() || d.kind == kindVariable && (d.has(hasValue) || d.parent == nil && !d.has(isExtern)) {
+			t.signal(&d.reached)
+		}
+		if d.hasFunctionBody() && !d.has(isDeduced) && t.returnsPlainType(d) {
 			return
+		}
+		for _, e := range d.entities {
+			t.taintEntity(e)
 		}
 	}
 	for _, e := range d.outermost().entities {
 		for e.scope.isClass() {
 			e = e.scope.class
 		}
-		if !t.tainted[e] && e.name.isName() {
-			t.tainted[e] = true
-			t.queue = append(t.queue, e)
-		}
+		t.taintEntity(e)
+	}
+}
+
+// returnsPlainType reports whether a function's result is surely no specialisation of a template.
+func (p *pruner) returnsPlainType(d *decl) bool {
+	return d.typ.hi == 0 && !p.contains(span{d.params, d.body}, arrow) || p.hasPassiveType(d, 0)
+}
+
+func (t *tracer) taintEntity(e *entity) {
+	if !t.tainted[e] && e.name.isName() {
+		t.tainted[e] = true
+		t.queue = append(t.queue, e)
 	}
 }
 
 func (t *tracer) useFound(e *entity, _ use) {
 	if t.tainted[e] {
 		t.taint(t.scanned)
-	} else if !e.scope.isClass() && e.kinds != kindNamespace {
+	} else if e.kinds != kindNamespace {
 		t.users[e] = append(t.users[e], t.scanned)
 	}
 }
 
 func (t *tracer) useByArguments(name sym, _ use) {
-	if t.callees[name] {
+	if c := callIn(t.scanned.scope, name); t.callees[c] {
 		t.taint(t.scanned)
 	} else {
-		t.byName[name] = append(t.byName[name], t.scanned)
+		t.byName[c] = append(t.byName[c], t.scanned)
 	}
 }
 

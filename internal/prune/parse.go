@@ -59,7 +59,7 @@ func (p *pruner) parseNamespaceDefinition(s *scope, start int32) int32 {
 		i = p.step(i)
 	}
 	if !named {
-		s, pinned = p.openNamespace(s, kwNamespace, true)
+		s, pinned = p.openNamespace(s, kwNamespace, inline)
 		s.unnamed = true
 	}
 	if s.depth > maxNesting {
@@ -82,11 +82,11 @@ func (p *pruner) openNamespace(s *scope, name sym, inline bool) (*scope, bool) {
 	e := p.declare(s, name, kindNamespace)
 	p.info(name).space = true
 	e.inner = p.newScope(s)
-	if inline {
+	if inline || name == kwNamespace {
 		p.nominate(s, e.inner)
-		if name != kwNamespace {
-			s.inlines = append(s.inlines, e.inner)
-		}
+	}
+	if inline {
+		s.inlines, e.inner.inline = append(s.inlines, e.inner), true
 	}
 	return e.inner, true
 }
@@ -148,6 +148,9 @@ func (p *pruner) parseDeclaration(s *scope, parent *decl, i int32) *decl {
 	}
 	if p.isOwn(d.lo, d.hi) {
 		d.flags |= isOwn
+	}
+	if d.has(isTemplate) && parent != nil && d.kind == kindFunction {
+		p.info(d.name).memberTemplate = true
 	}
 	if d.has(isVirtual) {
 		p.info(d.name).virtual, s.polymorphic = true, true

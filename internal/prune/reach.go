@@ -16,6 +16,12 @@ func (p *pruner) reach() {
 	p.settle()
 
 	p.signal(&p.declaring)
+	for _, info := range p.infos {
+		info.memberUses, info.staticUses = 0, 0
+		for e := info.entities; e != nil; e = e.sibling {
+			e.roundUses, e.appliedUses = 0, 0
+		}
+	}
 	for _, d := range p.decls {
 		if d.extent == whole {
 			p.declareMembers(d)
@@ -39,11 +45,14 @@ func (p *pruner) settle() {
 			for _, d := range e.decls {
 				p.consider(d, e)
 			}
+			if e.inner != nil && e.roundUses&(applied|braced) != 0 && e.present.holds {
+				p.keepConstructors(e)
+			}
 			for _, target := range e.targets {
-				p.use(target, e.uses)
+				p.use(target, e.roundUses)
 			}
 			if e.inherited {
-				p.useMember(e.name, e.uses, true)
+				p.useMember(e.name, e.roundUses, true)
 			}
 		}
 		p.touched = p.touched[:0]
@@ -104,6 +113,8 @@ func (p *pruner) consider(d *decl, e *entity) {
 	switch {
 	case d.reached.holds || e.uses == 0 || d.parent != nil && !d.parent.reached.holds || outOfLine && !e.present.holds:
 		return
+	case outOfLine && p.declaring.holds && d.hasFunctionBody() && p.canTrap(d) && !d.has(isSpecial):
+		return // The declaration in the class is trapped.
 	case e.uses == declared && d.kind&(kindClass|kindAlias|kindUsing|kindGuide) != 0:
 		if p.canOutline(d) {
 			p.extend(d, outline)
@@ -115,7 +126,10 @@ func (p *pruner) consider(d *decl, e *entity) {
 	}
 	fit := taken
 	if d.kind == kindFunction && !d.has(maybeValue|isMultiple) && !(outOfLine && (!d.name.isName() || e.virtual)) {
-		fit = p.fit(d, e.uses)
+		// Code of the first round has no object of a class of the second, though its templates may get one.
+		if fit = p.fit(d, e.uses); d.parent != nil && !d.parent.runs && p.canTrap(d) {
+			fit = p.fit(d, e.roundUses)
+		}
 	}
 	if fit&^d.fit == 0 {
 		return
@@ -130,6 +144,9 @@ func (p *pruner) consider(d *decl, e *entity) {
 	conditions = append(conditions, possible...)
 	if len(likely) > 0 && p.canTrap(d) {
 		p.when(&d.reached, append(likely, conditions...)...)
+		if p.declaring.holds {
+			return // No code of the first round has this use.
+		}
 		conditions = append(conditions, &p.declaring)
 	}
 	p.when(&d.reached, conditions...)
@@ -140,10 +157,10 @@ func (p *pruner) fit(d *decl, u use) use {
 	switch {
 	case u&taken != 0:
 		return taken
-	case u&arities(0, maxArity) == 0 || d.name.isName() && u&p.arity(d) == 0:
+	case u&arities(0, maxArity) == 0 || !d.name.isOperator() && u&p.arity(d) == 0:
 		return 0
 	}
-	return u & (named | argumentsGiven | withNull)
+	return u & (named | argumentsGiven | withNull | seen)
 }
 
 // arity returns the bits for the numbers of arguments that a function takes.
@@ -182,12 +199,15 @@ func (p *pruner) keep(d *decl) {
 		p.signal(&d.parent.reached)
 	}
 	p.useNamespace(d.scope.namespace())
+	if p.mayDefineType(d) {
+		p.associate(d.scope.namespace())
+	}
 	self := named // The other declarations of the same thing go with it.
-	if d.kind == kindFunction {
+	if d.kind == kindFunction && (d.name.isName() || d.parent == nil) {
 		p.params, _ = p.parameters(p.params[:0], d.params)
 		if self = calledWith(len(p.params)); d.has(isSpecial | isInstantiation) {
 			self = called // The template may have a pack.
-			if p.syms[d.params-1] == '>' || p.syms[d.params-1] == shr {
+			if n := (qualifiedName{}); p.readName(&n, d.nameFrom) && n.last().args != 0 {
 				self |= argumentsGiven
 			}
 		}
@@ -216,6 +236,14 @@ func (p *pruner) keep(d *decl) {
 	}
 }
 
+// mayDefineType reports whether d may declare a class or an enum, or hold a lambda.
+func (p *pruner) mayDefineType(d *decl) bool {
+	if d.parent != nil || d.scope.namespace().associated {
+		return false
+	}
+	return p.contains(d.span, kwClass) || p.contains(d.span, kwEnum) || p.contains(d.span, '[')
+}
+
 // canTrap reports whether a function can do without its body for as long as no code is generated for it.
 func (p *pruner) canTrap(d *decl) bool { return !d.has(isConstexpr | isDeduced | isFriend) }
 
@@ -229,16 +257,28 @@ func (p *pruner) arrangeMember(d *decl) {
 		p.when(&d.reached, possible...)
 	case d.kind == kindFunction && d.name.isName() && len(d.entities) == 1 && !d.has(isPinned) && p.isVirtual(d):
 		// A table of virtual functions needs their bodies, but a mere declaration matters only if it is called.
-		if d.entities[0].defined {
+		if d.entities[0].defined && d.parent.runs {
 			p.signal(&d.reached)
 		}
 		p.consider(d, d.entities[0])
+	case d.kind == kindFunction && !d.name.isName() && !d.parent.runs && p.canTrap(d) && isLarge(d.scope.class) && !d.has(isSpecial):
+		// An outline is enough to tell what converts to the class, since an argument's own type is complete.
 	case !p.isNamedMember(d):
 		p.signal(&d.reached)
 	default:
 		for _, e := range d.entities {
 			p.consider(d, e)
 		}
+	}
+}
+
+// keepConstructors is for a class whose name is called: the arguments may have to be converted.
+func (p *pruner) keepConstructors(class *entity) {
+	if e := p.entities[key(class.inner, constructor)]; e != nil && isLarge(class) {
+		if class.roundUses&braced != 0 {
+			p.use(e, anyUse)
+		}
+		p.use(e, class.appliedUses)
 	}
 }
 

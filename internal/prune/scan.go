@@ -22,6 +22,7 @@ type scanner struct {
 	localClass bool             // a class, in which plain names may be members of its bases
 
 	groupEnds     []int32 // of the open brackets
+	addressEnd    int32   // the end of the last name that follows an &
 	usingEnd      int32   // the ; of the last using-declaration
 	throughObject bool    // something like x.Base::f has been seen
 
@@ -46,6 +47,13 @@ func (p *pruner) scan(d *decl, how extent, to listener) {
 	case d.kind == kindFixed:
 	case d.kind == kindUnknown:
 		s.scanUnknown()
+	case d.has(isFriend) && d.kind == kindClass && d.nameAt >= 0:
+		s.tokens(span{d.lo, d.nameAt}, false)
+		s.name(d.nameAt, d.nameAt+1, d.name, declared, false)
+		s.tokens(span{d.nameAt + 1, d.hi}, false)
+	case d.has(isFriend) && d.kind == kindClass,
+		d.kind == kindVariable && d.parent != nil && !d.parent.runs && d.has(isPointer) && !d.has(isMultiple) && isLarge(d.scope.class) && d.inner == nil:
+		s.around(d.span, d.typ)
 	case how == outline:
 		s.scanOutline()
 	case d.kind == kindEnum && d.body != 0:
@@ -114,6 +122,11 @@ func (s *scanner) tokens(r span, inBody bool) {
 			s.name(i, i+1, c, s.useOf(i, i+1), inBody)
 		case c >= literal:
 			s.keyword(i, inBody)
+		case c == '&' && (startsName(s.syms[i+1]) || s.syms[i+1] == kwDecltype) && i >= s.addressEnd:
+			s.addressEnd = r.hi
+			if n := (qualifiedName{}); s.readName(&n, i+1) {
+				s.addressEnd = n.end
+			}
 		case !inBody:
 		case c == '{' || c == '(' || c == '[':
 			s.groupEnds = append(s.groupEnds, s.after[i])
@@ -225,15 +238,17 @@ func (s *scanner) useOf(i, end int32) use {
 			return anyUse
 		}
 		if end, u = s.skipAngles(end), u|argumentsGiven; end < 0 {
-			return anyUse | u
+			return anyUse | applied | u
 		}
 	}
 	switch next := s.syms[end]; {
 	case next == '(':
-		return u | s.callAt(end)
+		return u | applied | s.callAt(end)
+	case next == '{':
+		return u | braced
 	case end == s.usingEnd:
 		return u // What counts is how the name is used afterwards.
-	case next.isName() || next == scopeOp || next == '.' || next == '[' || next == arrow || next == '=' || next == '{':
+	case next.isName() || next == scopeOp || next == '.' || next == '[' || next == arrow || next == '=':
 		if s.before(i, 1) != '&' || next == scopeOp {
 			return u
 		}
@@ -281,9 +296,9 @@ func (s *scanner) name(i, end int32, name sym, u use, inBody bool) {
 	access := before == '.' || before == arrow && (s.before(at, 1).isName() && !s.reserved(s.syms[at-1]) || s.before(at, 1) == kwOther)
 	switch {
 	case before == scopeOp:
-		s.qualified(at, name, u)
+		s.qualified(at, end, name, u)
 	case access && next != scopeOp && next != '<':
-		s.to.useMember(name, u, true)
+		s.to.useMember(name, u, s.mayBeCalled(end, u))
 	case next != scopeOp && next != '<' && !s.localClass && s.followsType(i):
 		if inBody && next == '=' && len(s.groupEnds) > 0 {
 			s.declareLocal(name, s.groupEnds[len(s.groupEnds)-1])
@@ -292,13 +307,13 @@ func (s *scanner) name(i, end int32, name sym, u use, inBody bool) {
 		before != arrow && s.isLocal(name):
 	default:
 		if before == arrow || before == '.' || before == '~' {
-			s.to.useMember(name, u, true)
+			s.to.useMember(name, u, s.mayBeCalled(end, u))
 			leadsOn := next == scopeOp || next == '<' && s.syms[max(s.skipAngles(end), end)] == scopeOp
 			if s.throughObject = s.throughObject || leadsOn; access && !leadsOn {
 				break
 			}
 		}
-		s.unqualified(end, name, u, inBody)
+		s.unqualified(i, end, name, u, inBody)
 	}
 	if end == s.usingEnd || end < s.usingEnd && next == ',' || end+1 == s.usingEnd && next == ellipsis {
 		s.usingDeclaration(name)
@@ -314,6 +329,18 @@ func (s *scanner) name(i, end int32, name sym, u use, inBody bool) {
 	if s.aliases != nil {
 		s.spaces = append(s.spaces, s.aliases[name]...)
 	}
+}
+
+// mayBeCalled reports whether arguments may follow the name that ends at end, as in (x.f)(). Short of taking its
+// address, nothing else can be done with a non-static member function.
+func (s *scanner) mayBeCalled(end int32, u use) bool {
+	if s.syms[end] == '<' {
+		return !s.syms[end-1].isName() || s.info(s.syms[end-1]).memberTemplate
+	}
+	for limit := end + maxIndirection; s.syms[end] == ')' && end < limit; {
+		end++
+	}
+	return u&applied != 0 || s.syms[end] == '(' || s.syms[end] == ')'
 }
 
 // followsType reports whether the name at i is surely being declared.
@@ -363,7 +390,7 @@ func (s *scanner) usingDeclaration(name sym) {
 }
 
 // qualified looks up the name after the :: at i.
-func (s *scanner) qualified(i int32, name sym, u use) {
+func (s *scanner) qualified(i, end int32, name sym, u use) {
 	before := s.before(i, 1)
 	if !before.isName() || !s.known && s.reserved(before) {
 		s.found = s.lookIn(s.found, s.global, name)
@@ -375,15 +402,16 @@ func (s *scanner) qualified(i int32, name sym, u use) {
 	}
 	if before.isName() && s.mayBeClass || before == '>' || before == shr || before == ')' {
 		// Only code in a class has an object for A::f().
-		object := u&taken != 0 || s.throughObject || s.localClass || s.d.has(isFriend) && i < s.d.params
+		object := s.throughObject || s.localClass || s.d.has(isFriend) && i < s.d.params
 		for in := s.d.scope; in.isClass(); in = in.parent {
 			object = object || in.inherits || s.entities[key(in, name)] != nil
 		}
-		s.to.useMember(name, u, object)
+		s.to.useMember(name, u, i < s.addressEnd || object && s.mayBeCalled(end, u))
 	}
 }
 
-func (s *scanner) unqualified(end int32, name sym, u use, inBody bool) {
+// unqualified looks up the plain name from i up to end.
+func (s *scanner) unqualified(i, end int32, name sym, u use, inBody bool) {
 	if s.localClass {
 		s.to.useMember(name, u, true)
 	}
@@ -392,28 +420,58 @@ func (s *scanner) unqualified(end int32, name sym, u use, inBody bool) {
 			s.found = append(s.found, e)
 		}
 	}
-	hides := inBody && len(s.directives) == 0 && len(s.found) == 0 && !s.localClass
+	brought := len(s.found) > 0
+	// Before :: and after a class key, look-up passes over what is no type.
+	before := s.before(i, 1)
+	typesOnly := s.syms[end] == scopeOp || before == kwClass || before == kwEnum || before == '~' || s.d.inner != nil
+	hides := func(e *entity) bool {
+		return i != s.d.nameAt && !s.localClass && (!typesOnly || e.kinds&(kindFunction|kindVariable|kindUsing) == 0)
+	}
+	class := s.d.parent
 	for in := s.d.scope; in.isClass(); in = in.parent {
-		e := s.entities[key(in, name)]
-		if e != nil {
+		if e := s.entities[key(in, name)]; e != nil {
 			s.found = append(s.found, e)
-		}
-		// In a body, a member function hides all else of its name and turns off argument-dependent look-up.
-		if e != nil && e.kinds == kindFunction && in.bodies == 1 && hides && s.syms[end] == '(' {
-			return
+			// A member hides all else of its name, and turns off argument-dependent look-up.
+			if hides(e) && !brought && s.sees(e, class, i, inBody) {
+				return
+			}
 		}
 		if in.inherits {
-			s.to.useMember(name, u, true)
+			s.to.useMember(name, u, s.mayBeCalled(end, u))
+		}
+		if class != nil {
+			class = class.parent
 		}
 	}
-	s.lookInNamespaces(name)
-	if s.syms[end] == '(' && s.syms[end+1] != ')' || s.syms[end] == '<' && s.info(name).template {
+	for _, space := range s.directives {
+		s.found = s.lookIn(s.found, space, name)
+	}
+	for in := s.d.scope.namespace(); in != nil; in = in.parent {
+		s.found = s.lookIn(s.found, in, name)
+		if slices.ContainsFunc(s.found, func(e *entity) bool { return e.scope == in && hides(e) && e.isDeclaredBefore(i) }) {
+			break
+		}
+	}
+	if u&applied != 0 && u&arities(1, maxArity) != 0 {
 		s.to.useByArguments(name, u)
 	}
 	if spelling := s.spelling[name]; len(spelling) > len(builtinPrefix) && bytes.HasPrefix(spelling, builtinPrefix) {
 		// A declaration of the library function changes how its built-in is called.
 		s.found = s.lookIn(s.found, s.global, s.intern(spelling[len(builtinPrefix):]))
 	}
+}
+
+// sees reports whether the token at i surely sees a member. The class is the definition around it, if it is in one.
+func (s *scanner) sees(member *entity, class *decl, i int32, inBody bool) bool {
+	if class == nil {
+		return member.scope.bodies == 1 && i > s.d.nameAt && s.d.parent == nil
+	}
+	for _, d := range member.decls[:min(len(member.decls), maxSearched)] {
+		if d.parent == class && (inBody || d.hi <= i) {
+			return true
+		}
+	}
+	return false
 }
 
 var builtinPrefix = []byte("__builtin_")

@@ -10,12 +10,14 @@ type scope struct {
 	members []*entity
 
 	// Namespaces only.
-	usings  []*scope // what its using-directives nominate, and its inline and unnamed namespaces
-	inlines []*scope // its inline namespaces
-	closure []*scope // itself and all that usings lead to, as of version
-	version int32
-	used    bool // kept code lies in it, or sees into it
-	unnamed bool // it, or one around it, has no name
+	usings     []*scope // what its using-directives nominate, and its inline and unnamed namespaces
+	inlines    []*scope // its inline namespaces
+	closure    []*scope // itself and all that usings lead to, as of version
+	version    int32
+	used       bool // kept code lies in it, or sees into it
+	associated bool // kept code may have one of its types
+	inline     bool
+	unnamed    bool // it, or one around it, has no name
 
 	// Classes only.
 	class       *entity
@@ -36,15 +38,17 @@ func (s *scope) namespace() *scope {
 
 // An entity is one name in one scope: a class with its specialisations, a whole overload set, a variable.
 type entity struct {
-	name    sym
-	kinds   kind // of all its declarations
-	uses    use
-	scope   *scope
-	inner   *scope // the scope of a class, or the namespace that the name stands for
-	decls   []*decl
-	alias   *decl     // a typedef, alias or using-declaration of this name
-	targets []*entity // what its kept using-declarations name
-	sibling *entity   // the next with the same name
+	name        sym
+	kinds       kind // of all its declarations
+	uses        use
+	appliedUses use // those of them that are before parentheses
+	roundUses   use // those of the present round
+	scope       *scope
+	inner       *scope // the scope of a class, or the namespace that the name stands for
+	decls       []*decl
+	alias       *decl     // a typedef, alias or using-declaration of this name
+	targets     []*entity // what its kept using-declarations name
+	sibling     *entity   // the next with the same name
 
 	present   node  // one of its declarations is kept
 	converted *node // see converted
@@ -75,12 +79,13 @@ type nameInfo struct {
 	memberUses, staticUses, argumentUses use // see use.go
 	everywhere                           bool
 
-	template   bool // some template has this name
-	virtual    bool // some virtual function has this name
-	memberType bool // some class has a member of this name that is not a function
-	inSpace    bool // some namespace has a member of this name
-	space      bool // some namespace or namespace alias has this name
-	localType  bool // a namespace's name that a type or a template parameter may have too
+	template       bool // some template has this name
+	memberTemplate bool // some member function template has this name
+	virtual        bool // some virtual function has this name
+	memberType     bool // some class has a member of this name that is not a function
+	inSpace        bool // some namespace has a member of this name
+	space          bool // some namespace or namespace alias has this name
+	localType      bool // a namespace's name that a type or a template parameter may have too
 }
 
 // table holds the scopes and what they declare.
@@ -195,3 +200,6 @@ func (t *table) lookUp(found []*entity, s *scope, name sym) []*entity {
 	}
 	return found
 }
+
+// isDeclaredBefore reports whether a declaration of e ends before a token.
+func (e *entity) isDeclaredBefore(i int32) bool { return len(e.decls) > 0 && e.decls[0].hi <= i }

@@ -10,7 +10,7 @@ import (
 )
 
 // lookahead is how far past the last token, or before the first, the parser may read.
-const lookahead = 8
+const lookahead = 16
 
 // source is the text as tokens, with its brackets paired and its owners known.
 type source struct {

@@ -150,15 +150,26 @@ func (p *pruner) existence(conditions []*node, d *decl, args int32, depth int) [
 		return conditions
 	}
 	for _, arg := range p.arguments(args) {
-		var t typeName
-		if !p.readType(&t, arg) {
-			continue
-		}
-		if classes, direct := p.classesOfAll(p.lookUpType(d, &t), 0); classes != nil {
-			if conditions = append(conditions, p.anyOf(classes, present)); direct {
-				conditions = p.existence(conditions, d, t.last().args, depth+1)
-			}
-		}
+		conditions = p.exists(conditions, d, arg, depth)
 	}
 	return conditions
+}
+
+// exists does the same for one type.
+func (p *pruner) exists(conditions []*node, d *decl, typ span, depth int) []*node {
+	var t typeName
+	if depth > maxIndirection || !p.readType(&t, typ) {
+		return conditions
+	}
+	found := p.lookUpType(d, &t)
+	classes, direct := p.classesOfAll(found, 0)
+	switch {
+	case classes == nil:
+		return conditions
+	case direct:
+		return p.existence(append(conditions, p.anyOf(classes, present)), d, t.last().args, depth+1)
+	case len(found) == 1:
+		return p.exists(conditions, found[0].alias, found[0].alias.typ, depth+1)
+	}
+	return append(conditions, p.anyOf(classes, present))
 }

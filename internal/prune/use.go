@@ -1,7 +1,7 @@
 package prune
 
 // A use is a set of ways in which a name is used.
-type use uint16
+type use uint32
 
 const (
 	// declared is as a type in a declaration that nothing calls, where a class need not be complete.
@@ -10,8 +10,14 @@ const (
 	named
 	// argumentsGiven is with template arguments, which are then not deduced from the call.
 	argumentsGiven
+	// applied is before a list in parentheses.
+	applied
+	// braced is before a list in braces.
+	braced
 	// withNull is in a call with a null pointer as an argument.
 	withNull
+	// seen is by a look-up that does not depend on the arguments of a call.
+	seen
 	// taken is in a way that may pick any overload: for its address, or with a braced list as an argument.
 	taken
 	// calledWithNone is in a call with no argument. The next bits are for one and more, up to maxArity and over.
@@ -31,8 +37,12 @@ func arities(fewest, most int) use {
 
 // use records a use of an entity.
 func (p *pruner) use(e *entity, u use) {
-	if u&^e.uses != 0 {
-		e.uses |= u
+	if u&applied != 0 && u&^e.appliedUses != 0 {
+		e.appliedUses |= u
+		p.touch(e)
+	}
+	if u&^e.roundUses != 0 {
+		e.uses, e.roundUses = e.uses|u, e.roundUses|u
 		p.touch(e)
 	}
 }
@@ -70,33 +80,44 @@ func (p *pruner) useByArguments(name sym, u use) {
 	}
 	info.argumentUses |= u
 	for e := info.entities; e != nil; e = e.sibling {
-		if e.scope.used {
-			p.offerToCalls(e)
+		if e.scope.associated && e.kinds&(kindFunction|kindUsing) != 0 {
+			p.use(e, u)
 		}
 	}
 }
 
-// offerToCalls lets the calls and the expressions of kept code find an entity of a namespace that is in use.
-func (p *pruner) offerToCalls(e *entity) {
-	switch {
-	case e.kinds&(kindFunction|kindUsing) == 0:
-	case e.name == kwNew || e.name == kwDelete:
-		p.use(e, anyUse)
-	case e.name.isOperator():
-		p.use(e, called|p.info(e.name).argumentUses)
-	default:
-		p.use(e, p.info(e.name).argumentUses)
+// associate records that kept code may have a type of a namespace, so that calls look there too.
+func (p *pruner) associate(s *scope) {
+	if s.associated {
+		return
+	}
+	s.associated = true
+	for _, e := range s.members {
+		if e.kinds&(kindFunction|kindUsing) != 0 {
+			p.use(e, p.info(e.name).argumentUses)
+		}
+	}
+	for _, inline := range s.inlines {
+		p.associate(inline)
+	}
+	if s.inline {
+		p.associate(s.parent)
 	}
 }
 
-// useNamespace records that kept code lies in a namespace or sees into it.
+// useNamespace records that kept code lies in a namespace or sees into it, so that expressions find its operators.
 func (p *pruner) useNamespace(s *scope) {
 	if s == nil || s.used {
 		return
 	}
 	s.used = true
 	for _, e := range s.members {
-		p.offerToCalls(e)
+		switch {
+		case e.name == kwNew || e.name == kwDelete:
+			p.use(e, anyUse)
+		case e.name.isOperator():
+			p.use(e, called)
+		}
 	}
 	for _, other := range s.usings {
 		p.useNamespace(other)
@@ -118,8 +139,9 @@ func (p *pruner) useEverywhere(name sym) {
 
 // useFound records a use of what a look-up found.
 func (p *pruner) useFound(e *entity, u use) {
-	if u&^(named|declared) != 0 {
+	if u&(taken|argumentsGiven|arities(0, maxArity)) != 0 {
 		p.mustDeclare(e)
+		u |= seen
 	}
 	p.use(e, u)
 }

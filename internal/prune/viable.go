@@ -31,11 +31,13 @@ func (p *pruner) viability(d *decl, how use) (possible, likely []*node) {
 			possible = append(possible, either)
 		default:
 			possible = append(possible, p.anyOf(classes, p.converted))
-			if d.name.isOperator() && len(classes) == 1 && isLarge(classes[0]) {
+			// Nobody wrote such a call with this function in mind.
+			incidental := d.name.isOperator() || how&seen == 0 && d.parent == nil
+			if incidental && len(classes) == 1 && isLarge(classes[0]) {
 				likely = append(likely, &classes[0].present)
 			}
 			if how&withNull == 0 {
-				likely = p.pointees(likely, d, &t, found, 0)
+				likely = p.pointees(likely, d, &t, found, incidental, 0)
 			}
 		}
 	}
@@ -55,7 +57,7 @@ func isLarge(class *entity) bool {
 
 // pointees adds the condition that each polymorphic class among a type's template arguments is kept. Otherwise the
 // type is in all likelihood a smart pointer to which nothing but null can convert, and callAt looks out for that.
-func (p *pruner) pointees(likely []*node, d *decl, t *typeName, found []*entity, depth int) []*node {
+func (p *pruner) pointees(likely []*node, d *decl, t *typeName, found []*entity, large bool, depth int) []*node {
 	if t.last().args == 0 {
 		if len(found) != 1 || found[0].alias == nil || depth > maxIndirection {
 			return likely
@@ -64,7 +66,7 @@ func (p *pruner) pointees(likely []*node, d *decl, t *typeName, found []*entity,
 		if d = found[0].alias; !p.readType(&target, d.typ) {
 			return likely
 		}
-		return p.pointees(likely, d, &target, p.lookUpType(d, &target), depth+1)
+		return p.pointees(likely, d, &target, p.lookUpType(d, &target), large, depth+1)
 	}
 	for _, arg := range p.arguments(t.last().args) {
 		var inner typeName
@@ -72,7 +74,7 @@ func (p *pruner) pointees(likely []*node, d *decl, t *typeName, found []*entity,
 			continue
 		}
 		classes, _ := p.classesOfAll(p.lookUpType(d, &inner), 0)
-		if len(classes) == 1 && classes[0].inner != nil && classes[0].inner.polymorphic {
+		if len(classes) == 1 && classes[0].inner != nil && (classes[0].inner.polymorphic || large && isLarge(classes[0])) {
 			likely = append(likely, &classes[0].present)
 		}
 	}
@@ -140,18 +142,14 @@ func (p *pruner) linkConstructor(class *entity, d *decl) {
 		return
 	}
 	var t typeName
-	var sources []*entity
+	var conditions []*node
 	if len(params) > 0 && p.readType(&t, params[0].typ) && !t.pointer {
 		if t.count == 1 && t.parts[0].name == class.name {
 			return
 		}
-		sources, _ = p.classesOfAll(p.lookUpType(d, &t), 0)
+		conditions = p.exists(nil, d, params[0].typ, 0)
 	}
-	if sources == nil {
-		p.signal(class.converted)
-	} else {
-		p.link(p.anyOf(sources, present), class.converted)
-	}
+	p.when(class.converted, conditions...)
 }
 
 // convertsToAnyType reports whether d is an implicit conversion function template whose result may be any class.
