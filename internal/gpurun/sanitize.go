@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/kballard/go-shellquote"
 )
@@ -25,8 +26,16 @@ func sanitize(test Test, env []string, held *os.File, log io.Writer) (int, error
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", OptionsVariable, err)
 	}
+	// Libraries such as NCCL probe the GPU with calls that they expect to fail.
+	defaults := []string{"--report-api-errors=no", "--target-processes=all"}
 	if sharded() {
-		options = append(options, "--require-cuda-init=no") // a shard may have no case
+		defaults = append(defaults, "--require-cuda-init=no") // a shard may have no case
+	}
+	for _, option := range defaults {
+		// The sanitizer refuses an option that it is given twice.
+		if name, _, _ := strings.Cut(option, "="); !slices.ContainsFunc(options, func(given string) bool { return given == name || strings.HasPrefix(given, name+"=") }) {
+			options = slices.Insert(options, 0, option)
+		}
 	}
 	file, err := os.CreateTemp(os.Getenv("TEST_TMPDIR"), "sanitizer")
 	if err != nil {
@@ -35,7 +44,7 @@ func sanitize(test Test, env []string, held *os.File, log io.Writer) (int, error
 	defer os.Remove(file.Name())
 	defer file.Close()
 
-	command := slices.Concat([]string{test.Sanitizer, "--tool=" + test.SanitizerTool, "--target-processes=all", "--log-file=" + file.Name()}, options, test.Command)
+	command := slices.Concat([]string{test.Sanitizer, "--tool=" + test.SanitizerTool, "--log-file=" + file.Name()}, options, test.Command)
 	// torch's allocator carves tensors out of large blocks, inside which no access is out of bounds.
 	status, err := supervise(command, append(env, "PYTORCH_NO_CUDA_MEMORY_CACHING=1"), held)
 	if err != nil {
