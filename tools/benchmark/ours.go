@@ -34,23 +34,22 @@ const flagPrefix = "--@rules_cudaext//cuda:"
 func newOurs(ctx context.Context, w *workspace) (*ours, error) {
 	b := &ours{workspace: w}
 	all := "//" + strings.TrimPrefix(path.Join(w.pkg, "..."), "./")
-	for _, query := range []string{
-		fmt.Sprintf(`kind(python_extension, rdeps(%s, attr(deps, ":torch\b", %s)))`, all, all),
-		fmt.Sprintf(`kind(cuda_library, %s)`, all),
-	} {
-		out, err := w.run(ctx, "query", "--noimplicit_deps", query)
-		if err != nil {
-			return nil, err
-		}
-		if b.labels = strings.Fields(out); len(b.labels) > 0 {
-			b.torch = strings.Contains(query, "torch")
-			break
-		}
+	users, err := w.run(ctx, "query", fmt.Sprintf(`attr(deps, ":torch\b", %s)`, all))
+	if err != nil {
+		return nil, err
 	}
+	kind := "cuda_library"
+	if b.torch = users != ""; b.torch {
+		kind = "python_extension"
+	}
+	labels, err := w.run(ctx, "query", fmt.Sprintf("kind(%s, %s)", kind, all))
+	if err != nil {
+		return nil, err
+	}
+	b.labels = strings.Fields(labels)
 	if len(b.labels) == 0 {
-		return nil, fmt.Errorf("%s has no cuda_library and no torch extension", all)
+		return nil, fmt.Errorf("%s has no %s", all, kind)
 	}
-	var err error
 	if b.execroot, err = w.run(ctx, "info", "execution_root"); err != nil {
 		return nil, err
 	}
