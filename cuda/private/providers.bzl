@@ -7,6 +7,7 @@ CudaInfo = provider(
         "linked": "depset of all `cuda_dependency` records, also those behind `implementation_deps`.",
         "libraries": """depset with a struct for each library that is compiled from source: `label`; `string_abi`; and, where a
 `cuda_library` made it, `objects`, `cuda_objects` (those from `.cu` files), `archs`, `rdc` and `lto`.""",
+        "sources": "depset of the sources and headers that the portability rules read, of the target and of all below it.",
     },
 )
 

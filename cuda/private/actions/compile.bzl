@@ -9,6 +9,7 @@ load("//cuda/private/rules:aspect.bzl", "merge_cuda_info", "string_abi")
 load("//cuda/private/rules:common.bzl", "expand_options", "providers_of")
 load("//cuda/private/rules:cuda_toolchain.bzl", "TOOLCHAIN_TYPE")
 load(":archs.bzl", "target_archs")
+load(":portability.bzl", "validate_portability")
 load(":source.bzl", "compile_cuda", "compile_cxx", "export_device_code")
 
 _CXX = ["C", "c++", "cc", "cpp", "cxx"]
@@ -141,9 +142,12 @@ def compile_target(ctx, cc, srcs, deps, local_defines = [], quote_includes = [])
         rdc = unit.rdc,
         string_abi = string_abi(ctx, context, local_defines + host_copts),
     )
+    sources = [f for f in srcs + hdrs + getattr(ctx.files, "textual_hdrs", []) if f.is_source]
+    output_groups = {kind: [f for files in exported for f in files[kind]] for kind in ("cubin", "fatbin", "ptx")}
+    output_groups["_validation"] = depset(validate_portability(ctx, sources, deps + implementation_deps))
     return struct(
         compilation_context = public,
-        cuda_info = merge_cuda_info(deps, implementation_deps, library = library if objects else None),
+        cuda_info = merge_cuda_info(deps, implementation_deps, library = library if objects else None, sources = sources),
         library = library,
-        output_groups = {kind: [f for files in exported for f in files[kind]] for kind in ("cubin", "fatbin", "ptx")},
+        output_groups = output_groups,
     )

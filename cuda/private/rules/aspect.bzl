@@ -23,7 +23,7 @@ def string_abi(ctx, compilation_context, flags):
             abi = 0 if flag.endswith("=0") else 1
     return abi
 
-def merge_cuda_info(deps, implementation_deps = [], dependency = None, library = None):
+def merge_cuda_info(deps, implementation_deps = [], dependency = None, library = None, sources = []):
     """Makes a target's `CudaInfo`.
 
     Args:
@@ -31,6 +31,7 @@ def merge_cuda_info(deps, implementation_deps = [], dependency = None, library =
       implementation_deps: those whose flags do not reach its dependents.
       dependency: its own record, if it is a `cuda_dependency`.
       library: its own record, if it compiles code.
+      sources: its own sources and headers.
 
     Returns:
       A `CudaInfo`.
@@ -42,6 +43,7 @@ def merge_cuda_info(deps, implementation_deps = [], dependency = None, library =
         interface = depset(own, transitive = [info.interface for info in public]),
         linked = depset(own, transitive = [info.linked for info in every]),
         libraries = depset([library] if library else [], transitive = [info.libraries for info in every]),
+        sources = depset([f for f in sources if f.is_source], transitive = [info.sources for info in every]),
     )
 
 def _targets(attrs, name):
@@ -56,7 +58,10 @@ def _cuda_aspect_impl(target, ctx):
     if any([f.extension in ("cc", "cpp", "cxx") for f in getattr(ctx.rule.files, "srcs", [])]):
         flags = getattr(attrs, "local_defines", []) + getattr(attrs, "copts", [])
         library = struct(label = target.label, string_abi = string_abi(ctx, target[CcInfo].compilation_context, flags))
-    return [merge_cuda_info(_targets(attrs, "deps"), _targets(attrs, "implementation_deps"), library = library)]
+
+    # Other repositories' files are not the user's to mend, and torch alone has thousands.
+    sources = [] if target.label.workspace_name else getattr(ctx.rule.files, "srcs", []) + getattr(ctx.rule.files, "hdrs", [])
+    return [merge_cuda_info(_targets(attrs, "deps"), _targets(attrs, "implementation_deps"), library = library, sources = sources)]
 
 cuda_aspect = aspect(
     implementation = _cuda_aspect_impl,

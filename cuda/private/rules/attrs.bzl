@@ -2,10 +2,11 @@
 
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("//cuda/private/actions:builder.bzl", "BUILDER_ATTRS")
+load("//cuda/private/actions:portability.bzl", "PORTABILITY_ATTRS")
 load(":aspect.bzl", "cuda_aspect")
 load(":cudart.bzl", "CUDART_FLAG_ATTRS")
 
-COMPILE_ATTRS = BUILDER_ATTRS | CUDART_FLAG_ATTRS | {
+COMPILE_ATTRS = BUILDER_ATTRS | CUDART_FLAG_ATTRS | PORTABILITY_ATTRS | {
     "additional_inputs": attr.label_list(
         allow_files = True,
         doc = "Files that the compiler or the linker reads. Options may name them with `$(location)`.",

@@ -169,3 +169,9 @@ func (f *File) Split(list Range) []Range {
 	}
 	return append(parts, Range{start, list.End})
 }
+
+// SkipName returns the index after the word at i and the template arguments that follow it, looking no further than end.
+func (f *File) SkipName(i, end int32) int32 {
+	p := parser{File: f}
+	return p.skip(i, end)
+}

@@ -217,7 +217,7 @@ func (p *parser) innerDeclarator(open, end int32) bool {
 		return false
 	}
 	i := open + 1
-	if p.ident(i, end) && looksLikeMacro(p.Lexed.Bytes(p.Tokens[i])) && p.op(i+1, end) == '*' {
+	if p.ident(i, end) && LooksLikeMacro(p.Lexed.Bytes(p.Tokens[i])) && p.op(i+1, end) == '*' {
 		return p.op(p.Closer(open)+1, end) == '('
 	}
 	for p.ident(i, end) && p.op(i+1, end) == cxx.Scope {
@@ -254,7 +254,7 @@ func (p *parser) trailer(d *Decl, i, end int32) int32 {
 			d.Flags, i = d.Flags|Virtual, i+1
 		case p.is(i, end, "const") || p.is(i, end, "volatile") || p.is(i, end, "try"):
 			i++
-		case p.ident(i, end) && (p.word(i).role == attribute || looksLikeMacro(p.Lexed.Bytes(p.Tokens[i]))):
+		case p.ident(i, end) && (p.word(i).role == attribute || LooksLikeMacro(p.Lexed.Bytes(p.Tokens[i]))):
 			i = p.skipParens(i+1, end)
 		default:
 			return i

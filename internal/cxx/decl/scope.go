@@ -191,7 +191,7 @@ func (p *parser) record(keyword, end int32, d Decl, c context) int32 {
 		n, i = p.name(i, end)
 	}
 	afterName := i
-	if looksLikeMacro([]byte(n.text)) { // class EXPORT Name {
+	if LooksLikeMacro([]byte(n.text)) { // class EXPORT Name {
 		if next := p.skipParens(i, end); p.plain(next, end) && !p.is(next, end, "final") {
 			exported, after := p.name(next, end)
 			if p.op(after, end) == '{' || p.op(after, end) == ':' || p.is(after, end, "final") {

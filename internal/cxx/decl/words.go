@@ -62,8 +62,8 @@ func Specifier(text string) (Flags, bool) {
 	return w.flags, w.role == specifier || w.role == attribute
 }
 
-// looksLikeMacro reports whether a name is in capitals or is reserved for the implementation.
-func looksLikeMacro(name []byte) bool {
+// LooksLikeMacro reports whether a name is in capitals or is reserved for the implementation.
+func LooksLikeMacro(name []byte) bool {
 	return bytes.HasPrefix(name, []byte("__")) ||
 		len(name) > 1 && !bytes.ContainsFunc(name, func(r rune) bool { return 'a' <= r && r <= 'z' })
 }
