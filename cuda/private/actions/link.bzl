@@ -125,7 +125,7 @@ def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inpu
         cudart = cudart,
         file = file,
         linking_context = linking_context,
-        output_groups = compiled.output_groups | {"_validation": compiled.output_groups.get("_validation", []) + [checked]},
+        output_groups = compiled.output_groups | {"_validation": depset([checked], transitive = [compiled.output_groups["_validation"]])},
         shared_libraries = [
             library.dynamic_library
             for linker_input in linker_inputs
