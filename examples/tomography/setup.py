@@ -30,7 +30,7 @@ class BuildWithNvcc(build_ext):
 setup(
     name="tomography",
     version="0.1.0",
-    py_modules=["tomography"],
+    py_modules=["spheres", "tomography"],
     install_requires=["numpy"],
     ext_modules=[
         Extension(
