@@ -78,6 +78,16 @@ func Probe(ctx context.Context, path string) (*Interpreter, error) {
 	return interpreter, nil
 }
 
+// Expect describes a CPython that is not yet downloaded, well enough to evaluate markers.
+func Expect(version string, platform toolchains.Platform) *Interpreter {
+	return &Interpreter{Markers: map[string]string{
+		"implementation_name": "cpython", "platform_python_implementation": "CPython",
+		"implementation_version": version, "python_full_version": version, "python_version": toolchains.ParseVersion(version).Release(),
+		"os_name": "posix", "sys_platform": "linux", "platform_system": "Linux", "platform_machine": platform.CPU,
+		"platform_release": "", "platform_version": "",
+	}}
+}
+
 // Version is like "3.11".
 func (i *Interpreter) Version() string { return i.Markers["python_version"] }
 

@@ -69,6 +69,23 @@ func TestHubSelectsByVersionAndDownloadsNothing(t *testing.T) {
 	hub.want(":unknown_version", "message", "13.0, 12.9, 12.4")
 }
 
+func TestHubFollowsTorchWithoutDownloadingPython(t *testing.T) {
+	testenv.OfflinePip(t)
+	t.Setenv("PATH", "")
+	generate(t, setup.Request{Python: &setup.Python{Version: "3.12"}}, "cuda", t.TempDir()).want(":toolkit", "actual", `":version_13.0": "@cuda_toolkit0_compiler`)
+}
+
+func TestLockedCompilerIsRelocatable(t *testing.T) {
+	gcc := generate(t, setup.Request{Toolkits: []setup.Toolkit{{Version: "13.0"}}, Compiler: &setup.Compiler{}}, compilerRepo, t.TempDir())
+	testenv.WriteFiles(t, gcc.dir, map[string]string{"a.cpp": "#include <cmath>\n#include <string>\nint main(int n, char**) { return std::to_string(std::sqrt(n)) != \"1.000000\"; }"})
+	link := exec.CommandContext(t.Context(), "/bin/sh", "-c", "bin/*-g++ -no-canonical-prefixes -Wl,--trace a.cpp -o a.out && ./a.out && */bin/readelf -d a.out")
+	link.Dir, link.Env = gcc.dir, []string{"PATH=/nowhere"}
+	output, err := link.CombinedOutput()
+	if text := string(output); err != nil || strings.Contains(text, "PATH)") || strings.Contains(text, "\n/usr/") || strings.Contains(text, "\n/lib") {
+		t.Errorf("want no run-time path and no file of the machine: %v\n%s", err, output)
+	}
+}
+
 func TestInstalledToolkit(t *testing.T) {
 	root := t.TempDir()
 	testenv.Install(t, root, "installer", "x86_64")

@@ -13,15 +13,18 @@ import (
 	"rules_cudaext/toolchains/schema"
 )
 
-// lockedTree fetches the lock at path, or else the shipped one of that kind and version.
-func (s *Setup) lockedTree(ctx context.Context, kind, version, path string) (dir string, locked *schema.Lock, err error) {
-	if path != "" {
-		s.Watch(path)
-		locked, err = lock.Read(path)
-	} else {
-		locked, err = lock.Shipped(kind, version)
+// readLock reads the lock at path, or else the shipped one of that kind and version.
+func (s *Setup) readLock(kind, version, path string) (*schema.Lock, error) {
+	if path == "" {
+		return lock.Shipped(kind, version)
 	}
-	if err != nil {
+	s.Watch(path)
+	return lock.Read(path)
+}
+
+// lockedTree fetches the packages of a lock, which is named as for readLock.
+func (s *Setup) lockedTree(ctx context.Context, kind, version, path string) (dir string, locked *schema.Lock, err error) {
+	if locked, err = s.readLock(kind, version, path); err != nil {
 		return "", nil, err
 	}
 	packages := lock.Select(locked, s.Platform, "")

@@ -107,7 +107,7 @@ func (s *Setup) Torch(ctx context.Context) (*schema.Torch, error) {
 	if s.Python == nil {
 		return nil, nil
 	}
-	e := s.Environment(ctx)
+	e := s.expectedEnvironment(ctx)
 	if e.Err != nil {
 		return nil, e.Err
 	}
@@ -120,6 +120,20 @@ func (s *Setup) Torch(ctx context.Context) (*schema.Torch, error) {
 		return nil, err
 	}
 	return python.InstalledTorch(dists["torch"], "in "+dists["torch"].Site)
+}
+
+// expectedEnvironment is Environment without the download of a locked interpreter.
+func (s *Setup) expectedEnvironment(ctx context.Context) *Environment {
+	if !s.LockedInterpreter() || s.Python.Interpreter != "" {
+		return s.Environment(ctx)
+	}
+	locked, err := s.readLock(lock.Interpreter, s.Python.Version, s.Python.Lock)
+	if err != nil {
+		return &Environment{Err: fmt.Errorf("cuda.python in %s: %w", s.File, err)}
+	}
+	e := &Environment{Interpreter: python.Expect(locked.GetVersion(), s.Platform)}
+	e.Requirements, e.Err = s.Requirements()
+	return e
 }
 
 // site returns the folder in which the environment has a package, or "" if it has none.

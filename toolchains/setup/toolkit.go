@@ -33,6 +33,9 @@ func (c *Choice) Facts() *schema.Toolkit {
 }
 
 func (s *Setup) mendToolkit() string {
+	if name, _, overridden := strings.Cut(s.Toolkits[0].From, "="); overridden {
+		return "Set " + name + " to a toolkit's folder, such as /usr/local/cuda, or to a version to download, such as 13.0"
+	}
 	return fmt.Sprintf("To download one, write this in %s:\n    cuda.toolkit(version = %q)\nTo use an installed one, write:\n    cuda.toolkit(path = \"/usr/local/cuda\")", s.File, "13.0")
 }
 
