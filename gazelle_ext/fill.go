@@ -34,8 +34,16 @@ func merge(r *rule.Rule, attr string, value any) {
 func mergeList(r *rule.Rule, attr string, values []string) {
 	if len(values) == 0 {
 		merge(r, attr, nil)
-	} else if !slices.Equal(values, r.AttrStrings(attr)) {
+	} else {
 		merge(r, attr, values)
+	}
+}
+
+// changeList is mergeList for values that were taken from the rule itself. If they are all still
+// there, `gazelle fix` must not conclude that their `# keep` comments are needless.
+func changeList(r *rule.Rule, attr string, values []string) {
+	if !slices.Equal(values, r.AttrStrings(attr)) {
+		mergeList(r, attr, values)
 	}
 }
 
@@ -88,7 +96,7 @@ func (l *cudaLanguage) fill(w written, resolved *resolution) {
 	}
 	for i, files := range [][]string{t.Srcs, t.Hdrs, t.Textual} {
 		attr := plan.FileAttrs[i]
-		mergeList(r, attr, sorted(append(labels(files), w.kept[attr]...)))
+		changeList(r, attr, sorted(append(labels(files), w.kept[attr]...)))
 	}
 	if glob, _ := rule.ParseGlobExpr(r.Attr("hdrs")); len(t.Globs) > 0 && !hasKeep(r, "hdrs") {
 		glob.Patterns = sorted(append(glob.Patterns, folders(t.Globs)...))
@@ -105,7 +113,9 @@ func (l *cudaLanguage) fill(w written, resolved *resolution) {
 		// What the user has moved to implementation_deps stays there.
 		mergeList(r, "deps", sorted(slices.DeleteFunc(resolved.deps, func(dep string) bool { return slices.Contains(r.AttrStrings("implementation_deps"), dep) })))
 	}
-	add := func(attr string, values []string) { mergeList(r, attr, spec.AppendNew(r.AttrStrings(attr), values...)) }
+	add := func(attr string, values []string) {
+		changeList(r, attr, spec.AppendNew(r.AttrStrings(attr), values...))
+	}
 	add("data", labels(t.Data))
 	if includes := folders(resolved.includes); t.Described {
 		mergeList(r, "includes", includes)

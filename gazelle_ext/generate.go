@@ -30,6 +30,11 @@ func (l *cudaLanguage) GenerateRules(args language.GenerateArgs) language.Genera
 	if d == nil || d.Scope().Broken {
 		return result
 	}
+	if root := d.Scope().Root; d == root {
+		delete(l.partial, root)
+	} else if d.Scope().Described() {
+		l.partial[root] = true
+	}
 	d.AddOthers(args.OtherGen)
 	d.Rules()
 	targets := d.Settle()
@@ -117,7 +122,7 @@ func removeStale(d *plan.Dir, current map[*plan.Existing]bool, targets []*plan.T
 		for _, attr := range plan.FileAttrs {
 			entries := e.AttrStrings(attr)
 			had = had || len(entries) > 0
-			mergeList(e.Rule, attr, slices.DeleteFunc(entries, d.Gone))
+			changeList(e.Rule, attr, slices.DeleteFunc(entries, d.Gone))
 			left = left || e.Attr(attr) != nil
 			stays = stays || hasKeep(e.Rule, attr) || slices.ContainsFunc(e.AttrStrings(attr), func(entry string) bool {
 				file, _ := d.FilePath(entry)
@@ -131,7 +136,8 @@ func removeStale(d *plan.Dir, current map[*plan.Existing]bool, targets []*plan.T
 		}
 	}
 	for _, e := range d.Rules() {
-		if modules := e.AttrStrings("modules"); e.Kind == plan.PyTest && !e.Foreign && len(modules) == 1 && deleted[modules[0]] {
+		modules := e.AttrStrings("modules")
+		if !e.Foreign && (e.Kind == plan.PyTest && len(modules) == 1 && deleted[modules[0]] || e.Kind == plan.ConfiguredHeader && d.Gone(e.AttrString("template"))) {
 			e.Delete()
 		}
 	}

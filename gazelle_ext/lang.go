@@ -6,6 +6,7 @@ import (
 	"context"
 	"flag"
 	"log"
+	"path"
 
 	"github.com/bazelbuild/bazel-gazelle/config"
 	"github.com/bazelbuild/bazel-gazelle/label"
@@ -28,6 +29,7 @@ type cudaLanguage struct {
 	findings int
 	visited  []*plan.Dir        // whose rules are indexed
 	missing  map[plan.Want]bool // Python modules that have been reported, by package
+	partial  map[*plan.Dir]bool // projects of which some folders were updated, but not the top one
 	written  []written
 	index    *index
 	// others is Gazelle's index, with the rules of other languages.
@@ -41,7 +43,9 @@ var (
 )
 
 // NewLanguage returns the language, for gazelle_binary.
-func NewLanguage() language.Language { return &cudaLanguage{missing: map[plan.Want]bool{}} }
+func NewLanguage() language.Language {
+	return &cudaLanguage{missing: map[plan.Want]bool{}, partial: map[*plan.Dir]bool{}}
+}
 
 func (*cudaLanguage) Name() string { return plan.Language }
 
@@ -104,7 +108,12 @@ func (l *cudaLanguage) Resolve(_ *config.Config, ix *resolve.RuleIndex, _ *repo.
 	l.others = ix
 }
 
-func (l *cudaLanguage) DoneGeneratingRules() { l.index = l.buildIndex() }
+func (l *cudaLanguage) DoneGeneratingRules() {
+	for root := range l.partial {
+		l.tree.Notef(path.Clean(root.Rel), "partial-update", "this folder's build description covers the folders below it; run Gazelle here to update all its targets")
+	}
+	l.index = l.buildIndex()
+}
 
 func (l *cudaLanguage) AfterResolvingDeps(context.Context) {
 	resolved := make([]*resolution, len(l.written))

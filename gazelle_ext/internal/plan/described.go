@@ -99,6 +99,7 @@ func (p *planner) describedTarget(s *spec.Target) *Target {
 	for _, file := range s.Sources {
 		switch kind := source.TypeOf(file); {
 		case !kind.Compiled() && kind != source.Swig && kind != source.Cython:
+		case kind == source.Swig && p.tree.holder(file) != nil && !p.load(file).Binding:
 		case p.templates[file] == "" && p.tree.holder(file) == nil:
 			if pyx := strings.TrimSuffix(file, path.Ext(file)) + ".pyx"; p.tree.holder(pyx) != nil {
 				srcs = append(srcs, pyx)
@@ -426,7 +427,8 @@ func (p *planner) placeHeaders(users map[string][]*Target) {
 				}
 			}
 		}
-		if i >= 0 && (users[header][i].Kind == Library || !source.TypeOf(header).Compiled()) {
+		// In srcs, a source or an interface would be compiled.
+		if kind := source.TypeOf(header); i >= 0 && (users[header][i].Kind == Library || !kind.Compiled() && kind != source.Swig && kind != source.Cython) {
 			users[header][i].addHeader(header)
 			continue
 		}

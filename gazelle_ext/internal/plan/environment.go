@@ -88,10 +88,10 @@ func (e *environment) lookup(module string, required []string) (string, bool) {
 }
 
 // missing says how to get a package that lookup did not find.
-func (e *environment) missing(name string) string {
+func (e *environment) missing(module, name string) string {
 	switch {
 	case e.open:
-		return "if the interpreter has it, add `# gazelle:resolve py MODULE " + pythonLabel(name) + "`"
+		return "if the interpreter has it, add `# gazelle:resolve py " + module + " " + pythonLabel(name) + "`"
 	case e.lock == "":
 		return "the shipped lock has no " + name + ": lock the project's own requirements, and name the file in cuda.python(requirements = ...)"
 	}

@@ -286,7 +286,7 @@ func (in *inference) groupHeader(file string, severalModules bool) {
 	stem, kind := source.Stem(file), source.TypeOf(file)
 	t := in.byStem[stem]
 	switch {
-	case kind == source.Swig || kind == source.CythonHeader:
+	case kind == source.CythonHeader:
 		return // the module that reads it takes it
 	case t != nil:
 	case in.tree.Nearest(DirOf(file)).Settings.group == "file":

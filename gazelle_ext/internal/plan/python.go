@@ -204,7 +204,7 @@ func (p *planner) python() {
 		case py.distributed(file) || uses[file] == direct && !f.Main && (p.project == nil || p.importRoot(file) == py.root()):
 			py.library(file)
 		}
-		if f.Main && !plugin && len(extensions) > 0 && uses[file] != unused && p.topPackage(DirOf(file)) == nil && py.satisfied(f) {
+		if f.Main && !plugin && len(extensions) > 0 && uses[file] != unused && p.topPackage(DirOf(file)) == nil && py.satisfied(file, map[string]bool{}) {
 			t := p.add(PyBinary, DirOf(file), source.Stem(file), path.Base(DirOf(file))+"_"+source.Stem(file))
 			t.Srcs, t.Attrs["main"], py.queue = []string{file}, File(file), append(py.queue, t)
 		}
@@ -317,13 +317,18 @@ func (py *pythonPlan) required() []string {
 	return py.project.Python.Requires
 }
 
-// satisfied reports whether all that a file must import is there.
-func (py *pythonPlan) satisfied(f *source.File) bool {
+// satisfied reports whether all that a script and the scripts it imports must import is there.
+func (py *pythonPlan) satisfied(file string, seen map[string]bool) bool {
+	f := py.tree.Sources.Load(file)
+	seen[file] = true
 	return !slices.ContainsFunc(f.Imports, func(i source.Import) bool {
 		top, _, _ := strings.Cut(i.Module, ".")
 		module, found := py.resolve(f.Path, i)
 		_, installed := py.tree.environment().lookup(top, py.required())
 		_, overridden := py.tree.Nearest(f.Path).Override(top, "py")
+		if found != "" && !seen[found] && !i.Optional && py.topPackage(DirOf(found)) == nil {
+			return !py.satisfied(found, seen)
+		}
 		return !i.Optional && !stdlib[top] && module == nil && found == "" && !installed && !overridden
 	})
 }
@@ -430,7 +435,7 @@ func (py *pythonPlan) connect(t *Target, file string) {
 		case installed:
 			t.addLabel(pythonLabel(name))
 		default:
-			t.want(Want{Kind: WantImport, Name: i.Dotted(), Origin: origin, Quiet: i.Optional, Hint: py.tree.environment().missing(name)})
+			t.want(Want{Kind: WantImport, Name: i.Dotted(), Origin: origin, Quiet: i.Optional, Hint: py.tree.environment().missing(top, name)})
 		}
 	}
 }

@@ -36,6 +36,7 @@ type evaluator struct {
 	steps, depth int
 	modules      map[string]*scope
 	environ      *dict
+	unset        []string // environment variables that were looked for
 	extensions   []*object
 	setup        *object
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"rules_cudaext/gazelle_ext/internal/spec"
 )
 
 func (e *evaluator) callMethod(m method, args []value, named *dict) value {
@@ -23,6 +25,9 @@ func (e *evaluator) callMethod(m method, args []value, named *dict) value {
 	case *dict:
 		key, fallback := e.text(first), argument(args, named, 1, "default")
 		found, ok := receiver.values[key]
+		if receiver == e.environ && !ok {
+			e.unset = spec.AppendNew(e.unset, key)
+		}
 		switch m.name {
 		case "get", "pop", "setdefault":
 			if ok {

@@ -39,6 +39,20 @@ func Read(fsys fs.FS, file string, options map[string]string) (*spec.Project, er
 	if err != nil {
 		return nil, err
 	}
+	// A project that leaves CUDA out until it is asked for is asked, unless an option says no.
+	for _, name := range first.unset[:min(maxGuesses, len(first.unset))] {
+		for _, on := range []string{"1", "TRUE", "ON", "true"} {
+			if hasCUDA(project) || !cudaSwitch.MatchString(name) {
+				break
+			}
+			other := base
+			other.options = map[string]string{name: on}
+			maps.Copy(other.options, options)
+			if p, err := other.evaluate(file, tree); err == nil && hasCUDA(p) {
+				base.options, first, project = other.options, other, p
+			}
+		}
+	}
 	for _, origin := range first.guessed[:min(maxGuesses, len(first.guessed))] {
 		other := base
 		other.flip = origin
@@ -47,6 +61,14 @@ func Read(fsys fs.FS, file string, options map[string]string) (*spec.Project, er
 		}
 	}
 	return project, nil
+}
+
+var cudaSwitch = regexp.MustCompile(`CUDA|GPU`)
+
+func hasCUDA(p *spec.Project) bool {
+	return slices.ContainsFunc(p.Targets, func(t *spec.Target) bool {
+		return slices.ContainsFunc(t.Sources, func(source string) bool { return path.Ext(source) == ".cu" })
+	})
 }
 
 func outcome(p *spec.Project) []spec.Target {

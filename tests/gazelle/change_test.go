@@ -1,0 +1,148 @@
+package gazelle
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/bazelbuild/bazel-gazelle/config"
+	"github.com/bazelbuild/bazel-gazelle/label"
+	"github.com/bazelbuild/bazel-gazelle/language"
+	"github.com/bazelbuild/bazel-gazelle/repo"
+	"github.com/bazelbuild/bazel-gazelle/resolve"
+	"github.com/bazelbuild/bazel-gazelle/rule"
+	"github.com/google/go-cmp/cmp"
+)
+
+// expect checks that text has each part, or with a leading ! lacks it.
+func expect(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if rest, absent := strings.CutPrefix(part, "!"); strings.Contains(text, rest) == absent {
+			t.Errorf("want %s in:\n%s", part, text)
+		}
+	}
+}
+
+const binding = "PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {}\n"
+
+func TestADescriptionThatChanges(t *testing.T) {
+	setup := func(sources, flags string) string {
+		return "setup(ext_modules=[CUDAExtension('_m', [" + sources + "], extra_compile_args={'nvcc': [" + flags + "]})])"
+	}
+	root := workspace(t, files{"setup.py": setup("'m.cpp', 'a.cu', 'b.cu'", "'--use_fast_math', '-UA'"), "m.cpp": binding, "a.cu": "", "b.cu": ""})
+	got, _ := run(t, root)
+	edited := strings.NewReplacer(`"-UA",`, `"-UA", "-lineinfo",`, `name = "m",`, `name = "mine", tags = ["x"],`).Replace(got["BUILD.bazel"])
+	write(t, root, files{"BUILD.bazel": edited, "setup.py": setup("'m.cpp', 'a.cu'", "'-UA'")})
+	got, findings := run(t, root)
+	expect(t, got["BUILD.bazel"], `":mine"`, `tags = ["x"]`, "-lineinfo", "-UA", "!b.cu", "!fast_math", `!name = "m"`)
+	expect(t, findings, "flag-removed: --use_fast_math")
+
+	write(t, root, files{"setup.py": "setup(\n"})
+	after, findings := run(t, root)
+	expect(t, findings, "setup.py:1: a bracket is never closed")
+	if !maps.Equal(got, after) {
+		t.Errorf("a description that does not parse changed the files: %s", cmp.Diff(got, after))
+	}
+
+	for _, name := range []string{"setup.py", "m.cpp", "a.cu", "b.cu"} {
+		must(t, os.Remove(filepath.Join(root, name)))
+	}
+	if got, _ = run(t, root); strings.TrimSpace(got["BUILD.bazel"]) != "" {
+		t.Errorf("rules outlived their files:\n%s", got["BUILD.bazel"])
+	}
+}
+
+func TestFilesThatCannotBeRead(t *testing.T) {
+	root := workspace(t, files{"k/a.cu": "#include <cublas_v2.h>\n", "k/large.cu": "", "k/a:b.cu": ""})
+	before, findings := run(t, root)
+	expect(t, findings, `"k/a:b.cu": bad-name`)
+	file := filepath.Join(root, "k/a.cu")
+	must(t, os.Remove(file))
+	must(t, syscall.Mkfifo(file, 0o666))
+	must(t, os.Truncate(filepath.Join(root, "k/large.cu"), 65<<20))
+	after, findings := run(t, root)
+	expect(t, findings, "k/a.cu: unreadable: not a regular file", "k/large.cu: unreadable: larger than the limit of 64 MiB")
+	expect(t, after["k/BUILD.bazel"], "@cuda//:cublas")
+	if !maps.Equal(before, after) {
+		t.Error(cmp.Diff(before, after))
+	}
+}
+
+func TestLinksSpacesAndAccents(t *testing.T) {
+	root := workspace(t, files{
+		"real/shared.h": "", "my kernels/plain.txt": "#include <cufft.h>\n",
+		"my kernels/é b.cu": "#inc\\\nlude \"linked/shared.h\"\nauto s = R\"(\n#include <nccl.h>\n)\";\n",
+	})
+	must(t, os.Symlink("../real", filepath.Join(root, "my kernels/linked")))
+	must(t, os.Symlink("plain.txt", filepath.Join(root, "my kernels/link.cu")))
+	got, findings := run(t, root)
+	expect(t, got["my kernels/BUILD.bazel"]+findings, `name = "my_kernels"`, ` b.cu"`, `"link.cu"`, `"linked/shared.h"`, "cufft", "!nccl", "!unresolved")
+}
+
+func TestEndlessDescriptionsAreRefused(t *testing.T) {
+	for name, text := range map[string]string{
+		"a/setup.py":       "def f(): return f()\nf()",
+		"b/setup.py":       "s = 'x'\nfor i in range(99): s += s",
+		"c/setup.py":       "l = [1]\nfor i in range(99): l = l + l",
+		"d/CMakeLists.txt": "function(f)\nf()\nendfunction()\nf()",
+		"e/CMakeLists.txt": "set(s x)\nwhile(1)\nset(s ${s}${s})\nendwhile()",
+		"f/CMakeLists.txt": "include(CMakeLists.txt)",
+	} {
+		got, findings := run(t, workspace(t, files{name: text, name[:2] + "k.cu": ""}))
+		if expect(t, findings, name+":", "evaluation takes more than"); len(got) > 0 {
+			t.Errorf("%s: wrote %v", name, got)
+		}
+	}
+}
+
+func TestLazyIndexing(t *testing.T) {
+	root := workspace(t, files{"lib/k.cu": "", "lib/k.h": "", "app/main.cu": "#include \"lib/k.h\"\nint main() {}\n"})
+	want, _ := run(t, root)
+	must(t, os.Remove(filepath.Join(root, "app/BUILD.bazel")))
+	write(t, root, files{"unvisited/BUILD.bazel": "not ( Starlark"})
+	got, findings := run(t, root, "-r=false", "-index=lazy", "app")
+	expect(t, got["app/BUILD.bazel"], `"//lib"`)
+	if got["app/BUILD.bazel"] != want["app/BUILD.bazel"] || findings != "" {
+		t.Error(got, findings)
+	}
+}
+
+// neighbour is a language that takes theirs.h, and asks for imports as the C++ and Python languages do.
+type neighbour struct{ language.BaseLang }
+
+func (*neighbour) Name() string { return "cc" }
+
+func (*neighbour) Kinds() map[string]rule.KindInfo {
+	return map[string]rule.KindInfo{"cc_library": {ResolveAttrs: map[string]bool{"deps": true}}}
+}
+
+func (*neighbour) GenerateRules(args language.GenerateArgs) language.GenerateResult {
+	if args.Rel != "mixed" {
+		return language.GenerateResult{}
+	}
+	r := rule.NewRule("cc_library", "mixed")
+	r.SetAttr("hdrs", []string{"theirs.h"})
+	return language.GenerateResult{Gen: []*rule.Rule{r}, Imports: []any{nil}}
+}
+
+func (*neighbour) Resolve(c *config.Config, ix *resolve.RuleIndex, _ *repo.RemoteCache, r *rule.Rule, _ any, _ label.Label) {
+	var deps []string
+	for _, imp := range []resolve.ImportSpec{{Lang: "cc", Imp: "ext/k.h"}, {Lang: "py", Imp: "fast"}} {
+		for _, found := range ix.FindRulesByImportWithConfig(c, imp, imp.Lang) {
+			deps = append(deps, found.Label.String())
+		}
+	}
+	r.SetAttr("deps", deps)
+}
+
+func TestBesideAnotherLanguage(t *testing.T) {
+	root := workspace(t, files{"mixed/theirs.h": "", "mixed/k.cu": "#include \"theirs.h\"\n", "ext/k.h": "", "ext/m.cpp": "NB_MODULE(fast, m) {}\n"})
+	got, _ := runWith(t, []language.Language{&neighbour{}}, root)
+	theirs, ours, _ := strings.Cut(got["mixed/BUILD.bazel"], "cuda_library(\n")
+	expect(t, theirs, `"//ext"`, `"//ext:fast"`)
+	expect(t, ours, `name = "mixed_lib"`, `deps = [":mixed"]`, "!theirs.h")
+}

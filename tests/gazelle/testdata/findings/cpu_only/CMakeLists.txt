@@ -1,0 +1,7 @@
+option(USE_CUDA "" OFF)
+execute_process(COMMAND git describe OUTPUT_VARIABLE tag)
+add_library(lib lib.cpp)
+target_compile_definitions(lib PRIVATE TAG="${tag}")
+if(USE_CUDA)
+  target_sources(lib PRIVATE lib.cu)
+endif()

@@ -1,0 +1,2 @@
+#include <glm/glm.hpp>
+PYBIND11_MODULE(m, m) {}

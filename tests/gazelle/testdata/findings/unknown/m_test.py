@@ -1,0 +1,6 @@
+import einops
+
+import m
+
+
+def test_m(): ...

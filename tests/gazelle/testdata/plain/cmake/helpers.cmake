@@ -1,0 +1,5 @@
+function(demo_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES" ${ARGN})
+  add_library(${name} STATIC ${ARG_SOURCES})
+  add_library(demo::${name} ALIAS ${name})
+endfunction()

@@ -1,0 +1,4 @@
+#include "config.h"
+int on_gpu();
+int dispatch();
+int fallback();

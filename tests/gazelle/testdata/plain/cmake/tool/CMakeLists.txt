@@ -1,0 +1,6 @@
+project(tool)
+foreach(name tool check)
+  add_executable(${name} main.cpp ../common/log.cpp)
+  target_link_libraries(${name} gpu)
+endforeach()
+add_test(NAME check COMMAND check)

@@ -1,0 +1,2 @@
+#include "pong.h"
+void ping() { pong(); }

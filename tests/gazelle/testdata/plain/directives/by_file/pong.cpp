@@ -1,0 +1,2 @@
+#include "ping.h"
+void pong() { ping(); }

@@ -1,0 +1,1 @@
+#define TWIN 1

@@ -1,0 +1,4 @@
+#include "scale.h"
+int main(int argc, char**) {
+  if (argc > 9) scale(nullptr);
+}

@@ -1,0 +1,2 @@
+#include "../interface/api.h"
+int api() { return 0; }

@@ -1,0 +1,2 @@
+#include <shapes/area.h>
+int area() { return 0; }

@@ -1,0 +1,2 @@
+#include "square.cuh"
+__device__ int square(int x) { return x * x; }

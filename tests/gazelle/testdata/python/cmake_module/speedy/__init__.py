@@ -1,0 +1,1 @@
+from speedy import _core

@@ -1,0 +1,1 @@
+extern "C" int first_prime() { return 2; }

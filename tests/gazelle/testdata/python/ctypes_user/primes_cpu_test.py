@@ -1,0 +1,5 @@
+import primes
+
+
+def test_first():
+    assert primes.library.first_prime() == 2

@@ -1,0 +1,2 @@
+cdef extern from "common.h":
+    int common()

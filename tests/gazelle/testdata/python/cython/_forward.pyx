@@ -1,0 +1,5 @@
+cimport numpy
+from shapes cimport Size
+
+cdef extern from "forward.h":
+    Size forward()

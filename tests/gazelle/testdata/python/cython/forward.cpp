@@ -1,0 +1,2 @@
+#include "common.h"
+int forward() { return common(); }

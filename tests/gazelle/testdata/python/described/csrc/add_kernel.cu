@@ -1,0 +1,3 @@
+#include <mini/mini.h>
+#include "shared.h"
+int add() { return shared() + MINI; }

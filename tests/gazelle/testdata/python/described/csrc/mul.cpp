@@ -1,0 +1,3 @@
+#include <torch/library.h>
+#include "shared.h"
+TORCH_LIBRARY(pkg, m) { m.def("mul() -> ()"); }

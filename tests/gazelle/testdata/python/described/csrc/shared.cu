@@ -1,0 +1,2 @@
+#include "shared.h"
+int shared() { return WIDTH; }

@@ -1,0 +1,2 @@
+#include "shared.h"
+int main() { return shared() != 32; }

@@ -1,0 +1,4 @@
+import pkg
+
+if __name__ == "__main__":
+    print(pkg)

@@ -1,0 +1,3 @@
+import numpy
+
+from . import _add

@@ -1,0 +1,1 @@
+%apply int { long };
