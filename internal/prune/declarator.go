@@ -169,11 +169,19 @@ func (p *pruner) parseClassBody(d *decl, open int32, bases bool) {
 
 // declareEnumerators takes each name that follows a comma, and so may take a template argument too.
 func (p *pruner) declareEnumerators(d *decl, open int32) {
+	angles := false
 	for i := open + 1; i < p.after[open]-1; i = p.step(i) {
+		angles = angles || p.syms[i] == '<'
 		if p.syms[i].isName() && (i == open+1 || p.syms[i-1] == ',') {
-			d.entities = append(d.entities, p.declare(d.scope, p.syms[i], kindVariable))
+			p.declareFurther(d, i, angles && p.syms[i+1] != '=')
 		}
 	}
+}
+
+func (p *pruner) declareFurther(d *decl, i int32, doubtful bool) {
+	e := p.declare(d.scope, p.syms[i], kindVariable)
+	e.doubtful = e.doubtful || doubtful
+	d.entities = append(d.entities, e)
 }
 
 // parseDeclarator reads one declarator with its initialiser or body. It reports whether that ended the declaration.
@@ -307,7 +315,7 @@ func (p *pruner) declareAfterCommas(d *decl) {
 			i = p.step(i)
 		}
 		if i < d.value.hi && p.syms[i].isName() {
-			d.entities = append(d.entities, p.declare(d.scope, p.syms[i], kindVariable))
+			p.declareFurther(d, i, true)
 		}
 	}
 }

@@ -164,7 +164,7 @@ func (*tracer) useMember(sym, use, bool) {}
 func (*tracer) mention(sym)              {}
 func (*tracer) useNamespace(*scope)      {}
 func (*tracer) useEverywhere(sym)        {}
-func (*tracer) mustDeclare(*entity)      {}
+func (*tracer) mustDeclare(sighting)     {}
 
 // indexNames returns a function that lists the declarations that hold an identifier.
 func (p *pruner) indexNames() func(sym) []*decl {

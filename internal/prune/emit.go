@@ -152,7 +152,7 @@ func (w *writer) writeMarker() {
 // emit writes the kept tokens, and returns how many there are.
 func (p *pruner) emit() ([]byte, int) {
 	fates, tokens := p.fates(), p.file.Tokens
-	w := writer{src: p.file.Src}
+	w := writer{src: p.file.Src, out: make([]byte, 0, len(p.file.Src)/4)}
 	next, kept := int32(0), 0
 	copyUpTo := func(end int32) {
 		for next < end {

@@ -38,8 +38,21 @@ func (p *pruner) isEmittedVariable(d *decl) bool {
 	case d.has(isOnDevice):
 		return true
 	}
-	discardable := d.has(isInline|isStatic) || d.scope.unnamed || d.has(isConst|isConstexpr) && !d.has(isExtern|isQualified|isSpecial)
+	discardable := d.has(isInline|isStatic) || d.scope.unnamed || p.isInternalConstant(d)
 	return !discardable || !p.isConstantInitialised(d)
+}
+
+// isInternalConstant reports whether a variable has internal linkage for being const.
+func (p *pruner) isInternalConstant(d *decl) bool {
+	if !d.has(isConst|isConstexpr) || d.has(isExtern|isQualified|isSpecial) || p.contains(span{d.lo, d.nameAt}, kwVolatile) {
+		return false
+	}
+	for _, e := range d.entities {
+		if e.decls[0].has(isExtern) {
+			return false
+		}
+	}
+	return true
 }
 
 // isConstantInitialised reports whether a variable surely needs no code to make or destroy it.

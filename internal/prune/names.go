@@ -161,6 +161,7 @@ func (p *pruner) walkAngles(i int32, knownOnly bool, list *[]span) int32 {
 			*list = append(*list, span{from, end})
 		}
 		if from = i + 1; depth <= 0 {
+			p.overshot = depth < 0
 			return from
 		}
 	}

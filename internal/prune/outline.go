@@ -12,7 +12,7 @@ func (s *scanner) scanOutline() {
 	case d.has(isMultiple) || s.hasExpressionAfterParameters(d):
 		s.scanFunction(headOnly)
 	default:
-		if d.has(isIndirect) && s.isVirtual(d) { // Its result may be covariant.
+		if d.scope.inherits && d.name.isName() && len(d.entities) > 0 && s.isVirtual(d) { // Its result may be covariant.
 			s.tokens(span{d.lo, d.params}, false)
 		} else {
 			s.around(span{d.lo, d.params}, d.typ)
@@ -22,13 +22,33 @@ func (s *scanner) scanOutline() {
 		for _, param := range params {
 			if !param.optional {
 				s.tokens(span{from, param.typ.lo}, false)
-				s.outlineType(param.typ, 0)
+				if s.outlineType(param.typ, 0); !d.name.isName() {
+					s.completeIfConverted(d, param.typ)
+				}
 				if from = param.typ.hi; param.name != 0 {
 					from++
 				}
 			}
 		}
 		s.tokens(span{from, d.lo + d.headLength()}, false)
+	}
+}
+
+// completeIfConverted defines the class of a parameter if an argument may convert to it. Constructors and operators
+// are candidates without being named.
+func (p *pruner) completeIfConverted(d *decl, typ span) {
+	var t typeName
+	if !p.readType(&t, typ) || t.pointer {
+		return
+	}
+	classes, direct := p.classesOfAll(p.lookUpType(d, &t), 0)
+	if direct && p.deduces(d, t.last().args, named) {
+		return
+	}
+	for _, class := range classes {
+		if class.inner != nil && class.inner.definition != nil {
+			p.link(p.converted(class), &class.decls[0].reached)
+		}
 	}
 }
 

@@ -7,6 +7,8 @@ package prune
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"runtime/debug"
 
 	"rules_cudaext/internal/cxx"
 )
@@ -40,10 +42,11 @@ type pruner struct {
 	top       []*decl // those in namespaces
 	blocks    []block
 	declArena arena[decl]
+	overshot  bool // the last template arguments that were read ended in the first half of a >>
 	scanner   scanner
 	params    []parameter // room for viability
 	touched   []*entity   // those whose declarations are yet to be considered
-	lookedUp  []*entity   // see mustDeclare
+	sightings []sighting  // those yet to be seen to
 
 	declaring     node // the second round of reach has begun
 	convertsToAll node // a kept class converts to any type
@@ -55,12 +58,18 @@ type pruner struct {
 
 // Prune takes the output of gcc -E or clang -E, with line markers, and returns text that compiles to the same code.
 // Each kept token keeps its file, line and column. Text that it cannot follow is returned as it is.
-func Prune(src []byte, opt Options) ([]byte, Stats) {
+func Prune(src []byte, opt Options) (out []byte, stats Stats) {
 	if opt.Prunable == nil {
 		opt.Prunable = func(_ string, system bool) bool { return system }
 	}
 	file := cxx.Lex(src)
-	stats := Stats{Tokens: len(file.Tokens), KeptTokens: len(file.Tokens)}
+	stats = Stats{Tokens: len(file.Tokens), KeptTokens: len(file.Tokens)}
+	defer func() {
+		// The text may not be valid C++, and then it is for the compiler to say what is wrong with it.
+		if failure := recover(); failure != nil {
+			out, stats.Skipped = src, fmt.Sprintf("%s: %v\n%s", internalError, failure, debug.Stack())
+		}
+	}()
 	p, err := parse(file, opt)
 	if err != nil {
 		stats.Skipped = err.Error()
@@ -73,10 +82,11 @@ func Prune(src []byte, opt Options) ([]byte, Stats) {
 			stats.Unclassified++
 		}
 	}
-	out, kept := p.emit()
-	stats.KeptTokens = kept
+	out, stats.KeptTokens = p.emit()
 	return out, stats
 }
+
+const internalError = "internal error"
 
 func parse(file *cxx.File, opt Options) (*pruner, error) {
 	if len(file.Src) >= cxx.MaxSize {

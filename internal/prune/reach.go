@@ -27,11 +27,11 @@ func (p *pruner) reach() {
 			p.declareMembers(d)
 		}
 	}
-	for p.settle(); len(p.lookedUp) > 0; p.settle() {
-		for _, e := range p.lookedUp {
-			p.declareSomehow(e)
+	for p.settle(); len(p.sightings) > 0; p.settle() {
+		for _, l := range p.sightings {
+			p.declareSomehow(l)
 		}
-		p.lookedUp = p.lookedUp[:0]
+		p.sightings = p.sightings[:0]
 	}
 }
 
@@ -139,6 +139,9 @@ func (p *pruner) consider(d *decl, e *entity) {
 	if fit == taken {
 		p.when(&d.reached, conditions...)
 		return
+	}
+	if d.parent != nil && p.declaring.holds {
+		p.extend(d, headOnly)
 	}
 	possible, likely := p.viability(d, fit)
 	conditions = append(conditions, possible...)
@@ -327,6 +330,8 @@ func (p *pruner) declareMembers(d *decl) {
 	for _, m := range d.members {
 		switch {
 		case m.has(isFriend) || m.reached.holds:
+		case m.kind == kindFunction && m.fit != 0: // It is a candidate, though not a viable one.
+			p.extend(m, headOnly)
 		case m.kind == kindFunction && !m.has(isSpecial) || p.canOutline(m):
 			p.extend(m, outline)
 		default:
@@ -336,19 +341,14 @@ func (p *pruner) declareMembers(d *decl) {
 }
 
 // declareSomehow makes sure that a function's name is declared: by its shortest overload, if no other is kept.
-func (p *pruner) declareSomehow(e *entity) {
+func (p *pruner) declareSomehow(l sighting) {
 	var shortest *decl
-	for _, d := range e.decls {
-		if d.kind != kindFunction || d.has(isSpecial|isInstantiation|isQualified) {
-			continue
-		}
-		// Whether a template is among them decides how a < after the name is read.
-		template := d.has(isTemplate) && e.uses&argumentsGiven != 0
-		if d.extent != dropped && (template || e.uses&argumentsGiven == 0) {
+	for _, d := range l.entity.decls {
+		switch {
+		case d.lo > l.at || d.kind != kindFunction || d.has(isSpecial|isInstantiation|isQualified) || l.template && !d.has(isTemplate):
+		case d.reached.holds:
 			return
-		}
-		if shortest == nil || template && !shortest.has(isTemplate) ||
-			(template || e.uses&argumentsGiven == 0) && d.headLength() < shortest.headLength() {
+		case shortest == nil || d.headLength() < shortest.headLength():
 			shortest = d
 		}
 	}

@@ -240,6 +240,9 @@ func (s *scanner) useOf(i, end int32) use {
 		if end, u = s.skipAngles(end), u|argumentsGiven; end < 0 {
 			return anyUse | applied | u
 		}
+		if s.overshot {
+			return anyUse | u // It is itself a template argument, and what follows has nothing to do with it.
+		}
 	}
 	switch next := s.syms[end]; {
 	case next == '(':
@@ -315,12 +318,15 @@ func (s *scanner) name(i, end int32, name sym, u use, inBody bool) {
 		}
 		s.unqualified(i, end, name, u, inBody)
 	}
-	if end == s.usingEnd || end < s.usingEnd && next == ',' || end+1 == s.usingEnd && next == ellipsis {
+	imports := end == s.usingEnd || end < s.usingEnd && next == ',' || end+1 == s.usingEnd && next == ellipsis
+	if imports {
 		s.usingDeclaration(name)
 	}
 	s.spaces, s.known = s.spaces[:0], len(s.found) > 0
 	for _, e := range s.found {
-		s.to.useFound(e, u)
+		if s.to.useFound(e, u); imports || u&^(named|declared) != 0 {
+			s.to.mustDeclare(sighting{e, i, u&argumentsGiven != 0})
+		}
 		if e.kinds&kindNamespace != 0 && e.inner != nil {
 			s.spaces = append(s.spaces, e.inner)
 		}
@@ -376,16 +382,10 @@ func (s *scanner) usingDeclaration(name sym) {
 		e := s.d.entities[0]
 		e.targets, e.inherited = append(e.targets, s.found...), e.inherited || s.mayBeClass
 		s.touch(e)
-		for _, target := range s.found {
-			s.to.mustDeclare(target)
-		}
 	case s.localClass || len(s.brought) >= maxSearched:
 		s.to.useEverywhere(name)
 	default:
 		s.brought = append(s.brought, s.found...)
-		for _, target := range s.found {
-			s.to.mustDeclare(target)
-		}
 	}
 }
 
@@ -425,7 +425,8 @@ func (s *scanner) unqualified(i, end int32, name sym, u use, inBody bool) {
 	before := s.before(i, 1)
 	typesOnly := s.syms[end] == scopeOp || before == kwClass || before == kwEnum || before == '~' || s.d.inner != nil
 	hides := func(e *entity) bool {
-		return i != s.d.nameAt && !s.localClass && (!typesOnly || e.kinds&(kindFunction|kindVariable|kindUsing) == 0)
+		return (i > s.d.nameAt || !s.d.has(isQualified|isFriend) && i != s.d.nameAt) && !e.doubtful && !s.localClass &&
+			(!typesOnly || e.kinds&(kindFunction|kindVariable|kindUsing) == 0)
 	}
 	class := s.d.parent
 	for in := s.d.scope; in.isClass(); in = in.parent {

@@ -38,28 +38,30 @@ func (s *scope) namespace() *scope {
 
 // An entity is one name in one scope: a class with its specialisations, a whole overload set, a variable.
 type entity struct {
-	name        sym
-	kinds       kind // of all its declarations
-	uses        use
-	appliedUses use // those of them that are before parentheses
-	roundUses   use // those of the present round
-	scope       *scope
-	inner       *scope // the scope of a class, or the namespace that the name stands for
-	decls       []*decl
-	alias       *decl     // a typedef, alias or using-declaration of this name
-	targets     []*entity // what its kept using-declarations name
-	sibling     *entity   // the next with the same name
+	name    sym
+	kinds   kind // of all its declarations
+	scope   *scope
+	inner   *scope // the scope of a class, or the namespace that the name stands for
+	decls   []*decl
+	alias   *decl     // a typedef, alias or using-declaration of this name
+	targets []*entity // what its kept using-declarations name
+	sibling *entity   // the next with the same name
+
+	uses                         use
+	roundUses                    use   // those of the present round
+	appliedUses                  use   // those of them that are before parentheses
+	lookedUpAt, givenArgumentsAt int32 // see mustDeclare
 
 	present   node  // one of its declarations is kept
-	converted *node // see converted
+	converted *node // see pruner.converted
 
 	static    bool    // one of its functions is a static member
 	virtual   bool    // one of its functions may be virtual
 	defined   bool    // one of its functions has a body
 	inherited bool    // a using-declaration may take it from a base class
 	active    bool    // it is a variable that may change, or whose use may run code
+	doubtful  bool    // it may be a template argument that was taken for a declarator
 	queued    bool    // see touch
-	lookedUp  bool    // see mustDeclare
 	computes  verdict // see onlyNameTheirArguments
 }
 

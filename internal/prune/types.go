@@ -1,5 +1,7 @@
 package prune
 
+import "slices"
+
 // maxIndirection bounds how far aliases and nested template arguments are followed. Past it nothing is concluded.
 const maxIndirection = 8
 
@@ -72,22 +74,34 @@ func (p *pruner) lookUpType(d *decl, t *typeName) []*entity {
 			return nil
 		}
 	}
-	if first := t.parts[0].name; !t.global {
-		for outer := d; outer != nil; outer = outer.parent {
-			if p.isTemplateParameter(outer, first) {
-				return nil
-			}
+	first, inherits := t.parts[0].name, false
+	for outer := d; outer != nil && !t.global; outer = outer.parent {
+		if p.isTemplateParameter(outer, first) {
+			return nil
 		}
-		for s := d.scope; s.isClass(); s = s.parent {
-			if e := p.entities[key(s, first)]; e != nil && s.bodies == 1 && t.count == 1 && len(e.decls) > 0 && e.decls[0].lo <= d.lo && e.kinds&kindUsing == 0 {
-				return []*entity{e}
-			}
-			if s.inherits && first != s.class.name && p.info(first).memberType {
+	}
+	for s := d.scope; s.isClass() && !t.global; s = s.parent {
+		e := p.entities[key(s, first)]
+		if e != nil && s.bodies == 1 && t.count == 1 && len(e.decls) > 0 && e.decls[0].lo <= d.lo && e.kinds&kindUsing == 0 && (d.parent != nil || t.end > d.nameAt) {
+			return []*entity{e}
+		}
+		if s.inherits && first != s.class.name {
+			if inherits = true; p.info(first).memberType {
 				return nil
 			}
 		}
 	}
-	return p.resolve(d.scope, &t.qualifiedName, t.count, false)
+	found := p.resolve(d.scope, &t.qualifiedName, t.count, false)
+	// The name of a base class is one of its members, whatever namespace it is in.
+	for e, left := p.info(first).entities, maxSearched; inherits && e != nil && len(found) > 0; e, left = e.sibling, left-1 {
+		switch {
+		case left == 0 || e.kinds&kindClass != 0 && t.count > 1 && p.info(first).entities.sibling != nil:
+			return nil
+		case e.kinds&kindClass != 0 && t.count == 1 && !slices.Contains(found, e):
+			found = append(found, e)
+		}
+	}
+	return found
 }
 
 // isTemplateParameter reports whether the template parameter lists of d declare a name.

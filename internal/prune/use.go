@@ -140,18 +140,31 @@ func (p *pruner) useEverywhere(name sym) {
 // useFound records a use of what a look-up found.
 func (p *pruner) useFound(e *entity, u use) {
 	if u&(taken|argumentsGiven|arities(0, maxArity)) != 0 {
-		p.mustDeclare(e)
 		u |= seen
 	}
 	p.use(e, u)
 }
 
-// mustDeclare notes a name that must stay declared, to hide others and for the code to parse, even if none of its
-// overloads fits.
-func (p *pruner) mustDeclare(e *entity) {
-	if e.kinds&kindFunction != 0 && !e.lookedUp && !e.scope.isClass() {
-		e.lookedUp = true
-		p.lookedUp = append(p.lookedUp, e)
+// A sighting is a place from which the name of a function must be declared, to hide others and for the code to parse,
+// even if none of its overloads fits.
+type sighting struct {
+	entity   *entity
+	at       int32
+	template bool // it must be that of a template, since a < follows
+}
+
+func (p *pruner) mustDeclare(l sighting) {
+	e := l.entity
+	if e.kinds&kindFunction == 0 || e.scope.isClass() || !e.isDeclaredBefore(l.at) {
+		return
+	}
+	earliest := &e.lookedUpAt
+	if l.template {
+		earliest = &e.givenArgumentsAt
+	}
+	if *earliest == 0 || l.at < *earliest {
+		*earliest = l.at
+		p.sightings = append(p.sightings, l)
 	}
 }
 
@@ -164,6 +177,6 @@ type listener interface {
 	useMember(name sym, u use, object bool)
 	useByArguments(name sym, u use)
 	useNamespace(s *scope)
-	mustDeclare(e *entity)
+	mustDeclare(l sighting)
 	useEverywhere(name sym)
 }
