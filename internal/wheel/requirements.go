@@ -72,7 +72,7 @@ func (w *wheel) conda(p python) string {
 	if p.exact() {
 		run = []string{fmt.Sprintf("python 3.%d.*", p.minor), fmt.Sprintf("python_abi 3.%d.* *_%s", p.minor, p.abi)}
 	}
-	if len(w.versions) > 0 {
+	if w.platform != "" && !strings.HasPrefix(w.platform, "win_") {
 		run = append(run, fmt.Sprintf("__glibc >=2.%d", glibcFloor(w.versions)))
 		for _, pair := range [][2]string{{"libgcc_s.so.1", "libgcc"}, {"libstdc++.so.6", "libstdcxx"}} {
 			its := slices.DeleteFunc(slices.Clone(w.versions), func(v objfile.Version) bool { return v.Library != pair[0] })
