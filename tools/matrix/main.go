@@ -1,7 +1,7 @@
 // Command matrix checks the resolver against real compilers. For each toolkit and host compiler,
 // the resolver must accept the pair exactly when plain nvcc compiles an ordinary file with it.
 //
-// The whole matrix unpacks about 8 GB into the cache; set CUDAEXT_CACHE to keep that apart.
+// The whole matrix unpacks about 5 GB into the cache; set CUDAEXT_CACHE to keep that apart.
 package main
 
 import (
