@@ -35,6 +35,7 @@ func (l *cudaLanguage) GenerateRules(args language.GenerateArgs) language.Genera
 	} else if d.Scope().Described() {
 		l.partial[root] = true
 	}
+	d.ReadAhead()
 	d.AddOthers(args.OtherGen)
 	d.Rules()
 	targets := d.Settle()

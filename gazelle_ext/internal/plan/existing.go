@@ -101,8 +101,14 @@ func (d *Dir) AddOthers(rules []*rule.Rule) {
 		return
 	}
 	d.Others, d.isPackage, d.rules, d.owners = rules, true, nil, nil
-	if s := d.scope; s != nil && !s.emitted && slices.ContainsFunc(rules, func(r *rule.Rule) bool { return strings.HasPrefix(r.Kind(), "cc_") }) {
-		s.planned = false
+	if !slices.ContainsFunc(rules, func(r *rule.Rule) bool { return r.Kind() == "cc_library" }) {
+		return
+	}
+	s := d.Scope()
+	s.planned = s.planned && s.emitted
+	// It would part a kernel from its header, or a module from its binding.
+	if s.extent == unclaimed || s.Described() || slices.ContainsFunc(d.files, func(name string) bool { return source.TypeOf(name) == source.CUDA }) {
+		d.tree.Notef(path.Join(s.Root.Rel, "BUILD.bazel"), "shared-folder", "the C++ language takes files of %s that belong with its CUDA code; put `# gazelle:cc_generate false` in this file", path.Clean(d.Rel))
 	}
 }
 

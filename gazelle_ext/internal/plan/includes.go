@@ -219,7 +219,11 @@ func RootOf(file, name string) string { return strings.TrimSuffix(strings.TrimSu
 func (p *planner) include(t *Target, f *source.File, file string, r directive.Reached) string {
 	origin, dir := at(f.Path, r.Line), p.tree.Nearest(t.home)
 	found, root, ok := p.search(t, file, r.Include)
-	labels, known := outsideHeader(r.Path)
+	var labels []string
+	known := false
+	if !ok {
+		labels, known = outsideHeader(r.Path)
+	}
 	free := len(labels) == 0 || labels[0] == toolkitLabel("cudart") || labels[0] == toolkitLabel("cccl") ||
 		slices.Contains(t.Labels, labels[0]) || t.spec != nil && labels[0] == pythonLabel("torch") && slices.Contains(t.spec.Libraries, "torch")
 	if r.Active == directive.Maybe && r.Doubt > 0 && (!ok && !free || (ok || !known) && undecidable(f, r)) {

@@ -25,7 +25,7 @@ func (p *planner) inferred() {
 	p.tree.Sources.Preload(code)
 	in := &inference{planner: p, owner: map[string]*Target{}, libraries: map[string]*Target{}, byStem: map[string]*Target{}}
 	in.keepRules()
-	if p.Root.HasPlugin("cc") && !slices.ContainsFunc(code, func(f string) bool {
+	if p.Root.HasPlugin("cc") && !p.Root.Settings.ccOff && !slices.ContainsFunc(code, func(f string) bool {
 		return source.TypeOf(f) == source.CUDA || path.Ext(f) == ".cuh" || p.load(f).Binding
 	}) {
 		code = nil // plain C++ is the other language's

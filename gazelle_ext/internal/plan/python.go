@@ -432,6 +432,7 @@ func (py *pythonPlan) connect(t *Target, file string) {
 		case found != "":
 			t.want(Want{Kind: WantFile, Name: found, Origin: origin, Quiet: i.Optional || t.Kind == PyLibrary, Hint: i.Module})
 		case stdlib[top] || top == "" || top == "pytest" && t.Kind == PyTest:
+		case installed && i.Optional && py.tree.environment().open && !slices.Contains(py.required(), name):
 		case installed:
 			t.addLabel(pythonLabel(name))
 		default:

@@ -21,6 +21,7 @@ type Settings struct {
 	defines    []string
 	thirdParty []string
 	modules    map[string]string // by the file that defines the module, or the folder above it
+	ccOff      bool              // the C++ language was told not to generate
 	options    map[string]string
 }
 
@@ -32,6 +33,9 @@ func (t *Tree) readSettings(inherited *Settings, d *Dir) *Settings {
 	}
 	s := *inherited
 	for _, directive := range d.File.Directives {
+		if directive.Key == "cc_generate" {
+			s.ccOff = directive.Value == "false"
+		}
 		if !slices.Contains(Directives, directive.Key) {
 			continue
 		}

@@ -59,6 +59,7 @@ type Dir struct {
 	tree                      *Tree
 	files, subdirs, generated []string
 	submodules                []string
+	readAhead                 bool
 	isPackage                 bool
 	skipped                   bool // a hidden folder, a build tree or another workspace
 	scope                     *Scope
@@ -178,6 +179,22 @@ func (d *Dir) paths() []string {
 		}
 	}
 	return paths
+}
+
+// ReadAhead starts to read the sources of the folders that Gazelle's walk comes to next.
+func (d *Dir) ReadAhead() {
+	if d.Parent == nil || d.Scope().extent != oneFolder {
+		return
+	}
+	i, _ := slices.BinarySearch(d.Parent.subdirs, path.Base(d.Rel))
+	for _, name := range d.Parent.subdirs[i:min(i+4, len(d.Parent.subdirs))] {
+		if next := d.Parent.child(name); !next.skipped && !next.readAhead {
+			next.readAhead = true
+			d.tree.Sources.Preload(slices.DeleteFunc(next.paths(), func(p string) bool {
+				return !source.TypeOf(p).Compiled() && source.TypeOf(p) != source.Header
+			}))
+		}
+	}
 }
 
 // Nearest returns the deepest loaded folder that is rel or holds it.

@@ -5,10 +5,10 @@ import (
 	"io/fs"
 	"path"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
+	"sync/atomic"
 
 	"rules_cudaext/gazelle_ext/internal/spec"
 	"rules_cudaext/internal/cxx/directive"
@@ -78,38 +78,52 @@ type File struct {
 // Loader reads each file once. It is safe for concurrent use.
 type Loader struct {
 	FS    fs.FS
-	files sync.Map
+	files sync.Map // of *entry
+}
+
+type entry struct {
+	once sync.Once
+	file File
 }
 
 // Load returns the facts of a file. One of no known type is read as a header.
 func (l *Loader) Load(name string) *File {
-	if f, ok := l.files.Load(name); ok {
-		return f.(*File)
+	stored, ok := l.files.Load(name)
+	if !ok {
+		stored, _ = l.files.LoadOrStore(name, &entry{})
 	}
-	f := &File{Path: name, Type: TypeOf(name)}
-	var text []byte
-	if text, f.Err = spec.ReadText(l.FS, name); f.Err == nil {
-		switch f.Type {
-		case Python:
-			f.Err = f.readPython(text)
-		case Cython, CythonHeader:
-			f.Err = f.readCython(text)
-		default:
-			f.readCxx(text)
-		}
-	}
-	stored, _ := l.files.LoadOrStore(name, f)
-	return stored.(*File)
+	e := stored.(*entry)
+	e.once.Do(func() { e.file.read(l.FS, name) })
+	return &e.file
 }
 
-// Preload reads files in parallel.
-func (l *Loader) Preload(names []string) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, name := range names {
-		if _, ok := l.files.Load(name); !ok {
-			group.Go(func() error { l.Load(name); return nil })
-		}
+func (f *File) read(fsys fs.FS, name string) {
+	f.Path, f.Type = name, TypeOf(name)
+	text, err := spec.ReadText(fsys, name)
+	switch {
+	case err != nil:
+		f.Err = err
+	case f.Type == Python:
+		f.Err = f.readPython(text)
+	case f.Type == Cython || f.Type == CythonHeader:
+		f.Err = f.readCython(text)
+	default:
+		f.readCxx(text)
 	}
-	_ = group.Wait() // errors are kept in the files
+}
+
+// Preload starts to read files in the background, so that Load finds them ready.
+func (l *Loader) Preload(names []string) {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, started := l.files.LoadOrStore(name, &entry{})
+		return started
+	})
+	var next atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), (len(names)+31)/32) {
+		go func() {
+			for i := int(next.Add(1)); i <= len(names); i = int(next.Add(1)) {
+				l.Load(names[i-1])
+			}
+		}()
+	}
 }
