@@ -1,6 +1,7 @@
 """Collects the source trees of Bazel modules from Debian's packages and from Go modules."""
 
 import json
+import platform
 import shutil
 import subprocess
 from pathlib import Path
@@ -60,18 +61,32 @@ def replace(file: Path, old: str, new: str) -> None:
     file.write_text(text.replace(old, new), encoding="utf-8")
 
 
+def debian_mirror(scratch: Path) -> str:
+    """Returns the mirror in apt's sources, even where `apt-get update` has never run."""
+    query = ["apt-get", "indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)"]
+    lines = output([*query, "Component: main"], scratch).splitlines()
+    mirrors = dict(line.split(maxsplit=1) for line in reversed(lines))
+    codename = platform.freedesktop_os_release().get("VERSION_CODENAME", "stable")
+    # Other publishers use the bare codename too, but no -updates suite.
+    for suite in (f"{codename}-updates", codename, "stable", "testing", "unstable", "sid"):
+        if suite in mirrors:
+            return mirrors[suite]
+    raise SetupError(f"apt's sources name no mirror of Debian {codename}")
+
+
 def from_debian(trees: Path, scratch: Path) -> None:
     """Unpacks packages of Debian's unstable suite, with no change to the system."""
-    query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
-    mirrors = output(query, scratch).split()
-    if not mirrors:
-        raise SetupError("apt knows no Debian mirror; run `apt-get update`")
+    mirror = debian_mirror(scratch)
     keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
     sources = scratch / "sources.list"
-    sources.write_text(f"deb [arch=all signed-by={keyring}] {mirrors[0]} unstable main\n")
+    sources.write_text(f"deb [arch=all signed-by={keyring}] {mirror} unstable main\n")
     (scratch / "lists/partial").mkdir(parents=True)
+    # The system's hooks and further indexes have nothing to do with these private lists.
+    unwanted = ["APT::Update", "Acquire::IndexTargets::deb::DEP-11"]
+    (scratch / "apt.conf").write_text("".join(f"#clear {name};\n" for name in unwanted))
     apt = [
         "apt-get",
+        "--config-file=apt.conf",
         f"-oDir::Etc::SourceList={sources}",
         "-oDir::Etc::SourceParts=-",
         f"-oDir::State::Lists={scratch / 'lists'}",
