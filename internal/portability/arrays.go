@@ -131,7 +131,7 @@ func (b *body) declaration(i, end, until int32, parameter bool) {
 			return
 		}
 		start := i
-		for i < end && b.op(i) != ',' && b.op(i) != ';' {
+		for n := 0; n < maxTokens && i < end && b.op(i) != ',' && b.op(i) != ';'; n++ {
 			i = b.Closer(i) + 1
 		}
 		if !parameter || b.language == plainC {

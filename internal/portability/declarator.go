@@ -62,7 +62,7 @@ func (r *reader) parameter() declared {
 }
 
 func (r *reader) declarator(t *ctype, base level) declared {
-	d := declared{levels: append(make([]level, 0, 2), base)}
+	d := declared{levels: []level{base}}
 	d.levels = r.levels(&d, d.levels)
 	for _, l := range d.levels[1:] {
 		switch l.kind {
@@ -209,6 +209,7 @@ func (r *reader) suffix() (l level, ok bool) {
 
 // parameters reads from after a function's ( to the end of what qualifies the function.
 func (r *reader) parameters(l *level) {
+	l.parameters = make([]declared, 0, 4)
 	for r.more() && r.peek(0).text != ")" {
 		if r.accept("...") {
 			l.text = " ..."
@@ -260,6 +261,9 @@ type signature struct {
 
 // signature reads a function's declaration, for a template with the given arguments. It returns nil if it cannot.
 func (p *project) signature(e *entity, u *unit, platform Platform, args []*ctype) *signature {
+	if e.Whole.End-e.Whole.Start > maxTokens {
+		return nil
+	}
 	v := &view{project: p, unit: u, platform: platform}
 	scope := outer((&decl.Decl{Scope: e.Scope, Qualifier: e.Qualifier, Name: "f"}).QualifiedName())
 	bound, _ := v.bind(e, scope, args)

@@ -185,7 +185,7 @@ func (s *source) read() error {
 		return err
 	}
 	text, order := decode(data)
-	if bytes.IndexByte(text[:min(len(text), 64)], 0) >= 0 {
+	if bytes.IndexByte(text[:min(len(text), 16)], 0) >= 0 {
 		return fmt.Errorf("%s is not checked: it is binary, or UTF-16 with no byte order mark; save it as UTF-8", s.path)
 	}
 	s.utf16 = order

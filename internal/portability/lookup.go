@@ -14,6 +14,12 @@ const (
 	maxNesting = 64
 )
 
+// Nor is a declaration of more tokens than this, or a template after so many of its name.
+const (
+	maxTokens    = 2048
+	maxTemplates = 256
+)
+
 // A view looks names up as one unit would on one platform, for one signature.
 type view struct {
 	*project

@@ -157,7 +157,7 @@ func (m *mangler) symbol(e *entity, u *unit) (symbol, bool) {
 
 // instantiated finds the template that an explicit instantiation or specialization is of, and its arguments.
 func (m *mangler) instantiated(instance *signature, o *overloads) (*signature, []*ctype) {
-	for _, pattern := range o.patterns {
+	for _, pattern := range o.patterns[:min(len(o.patterns), maxTemplates)] {
 		deduced := map[string]*ctype{}
 		deduce(pattern.typ.canonical(), instance.typ.canonical(), deduced)
 		args := append([]*ctype{}, instance.args...)

@@ -29,6 +29,7 @@ type source struct {
 	conditions *directive.File // with byte offsets in place of token indexes
 	spans      map[Platform][]directive.Span
 	includes   []include
+	outermost  []*decl.Decl // the declarations that are in no function
 	includers  []*source
 	entry      bool // it holds main, or a module's init function
 
@@ -58,6 +59,11 @@ func (s *source) parse(text []byte) {
 	for _, reached := range windows.Includes {
 		if reached.Active != directive.False {
 			s.includes = append(s.includes, include{Include: reached.Include})
+		}
+	}
+	for i := range s.Decls {
+		if !s.Decls[i].Flags.Has(decl.Local) {
+			s.outermost = append(s.outermost, &s.Decls[i])
 		}
 	}
 	s.entry = slices.ContainsFunc(s.Decls, func(d decl.Decl) bool {

@@ -139,13 +139,11 @@ func (s *source) usesTorch() bool {
 
 // enclosing returns the last declaration that starts before an offset, or nil.
 func (s *source) enclosing(off int32) *decl.Decl {
-	i, _ := slices.BinarySearchFunc(s.Decls, off, func(d decl.Decl, off int32) int { return int(s.Offset(&d) - off) })
-	for i--; i >= 0; i-- {
-		if !s.Decls[i].Flags.Has(decl.Local) {
-			return &s.Decls[i]
-		}
+	i, _ := slices.BinarySearchFunc(s.outermost, off, func(d *decl.Decl, off int32) int { return int(s.Offset(d) - off) })
+	if i == 0 {
+		return nil
 	}
-	return nil
+	return s.outermost[i-1]
 }
 
 // typeAt returns the type that some words name on Windows, or nil.
@@ -172,7 +170,7 @@ func (s *source) localAlias(d *decl.Decl, use []cxx.Token) (words []cxx.Token) {
 	if len(use) != 1 || builtinWords[string(s.Lexed.Bytes(use[0]))] {
 		return nil
 	}
-	const reach = 4096 // tokens
+	const reach = 1024 // tokens
 	body := s.Tokens[d.Body.Start:d.Body.End]
 	n, _ := slices.BinarySearchFunc(body, use[0].Off, func(t cxx.Token, off int32) int { return int(t.Off - off) })
 	body = body[max(0, n-reach):n]

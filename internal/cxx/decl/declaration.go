@@ -34,7 +34,11 @@ func (p *parser) name(i, end int32) (name, int32) {
 		if p.op(i, end) != cxx.Scope {
 			return n, i
 		}
-		n.qualifier, i = append(n.qualifier, n.text), i+1
+		if i++; len(n.qualifier) < MaxDepth {
+			n.qualifier = append(n.qualifier, n.text)
+		} else {
+			p.TooDeep = true
+		}
 	}
 }
 
@@ -130,10 +134,10 @@ func (p *parser) opener(h *head, i, end int32) (next int32, done bool) {
 		return i, true
 	}
 	next = p.skipAngles(i+1, end)
-	switch {
-	case next == i+1:
+	switch next {
+	case i + 1:
 		h.Flags |= Instantiation
-	case next == i+3:
+	case i + 3:
 		h.Flags |= Specialization
 	default:
 		h.Flags, h.TemplateParams = h.Flags|Template, Range{i + 2, next - 1}

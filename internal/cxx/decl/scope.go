@@ -203,7 +203,7 @@ func (p *parser) record(keyword, end int32, d Decl, c context) int32 {
 		i++
 	}
 	if p.op(i, end) == ':' {
-		for i < end && p.op(i, end) != '{' && p.op(i, end) != ';' && !(p.ident(i, end) && p.word(i).role == classKey) {
+		for i < end && p.op(i, end) != '{' && p.op(i, end) != ';' && (!p.ident(i, end) || p.word(i).role != classKey) {
 			i = p.skip(i, end)
 		}
 	}
