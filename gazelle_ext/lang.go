@@ -109,6 +109,7 @@ func (l *cudaLanguage) Resolve(_ *config.Config, ix *resolve.RuleIndex, _ *repo.
 }
 
 func (l *cudaLanguage) DoneGeneratingRules() {
+	l.tree.Walked = true
 	for root := range l.partial {
 		l.tree.Notef(path.Clean(root.Rel), "partial-update", "this folder's build description covers the folders below it; run Gazelle here to update all its targets")
 	}

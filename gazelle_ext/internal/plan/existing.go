@@ -261,7 +261,7 @@ func (d *Dir) Glob(glob rule.GlobValue) []string {
 			}
 		}
 		for _, name := range at.subdirs {
-			if sub := at.child(name); !sub.isPackage {
+			if sub := at.child(name); sub != nil && !sub.isPackage {
 				visit(sub)
 			}
 		}

@@ -329,9 +329,9 @@ func (in *inference) connect(modules []*Target) {
 				}
 			}
 		}
-		for _, file := range in.reach(t.Srcs...) {
+		for i, file := range in.reach(t.Srcs...) {
+			direct := i < len(t.Srcs)
 			for _, name := range in.load(file).Declares {
-				direct := slices.Contains(t.Srcs, file)
 				switch found := definers[name]; {
 				case slices.Contains(found, t):
 				case len(found) == 1 && found[0].Kind == Library && (direct || t.Kind != Library):

@@ -27,6 +27,8 @@ type Tree struct {
 	Sources *source.Loader
 	// Prepare is called on each BUILD file before it is read.
 	Prepare func(*rule.File)
+	// Walked means that the walk is over, so that a folder which is not loaded is not there.
+	Walked bool
 	// Report receives each finding once.
 	Report func(string)
 
@@ -131,7 +133,7 @@ func has(sorted []string, name string) bool {
 
 // Dir returns a folder, or nil if there is none.
 func (t *Tree) Dir(rel string) *Dir {
-	if d, ok := t.dirs[rel]; ok {
+	if d, ok := t.dirs[rel]; ok || t.Walked {
 		return d
 	}
 	d := &Dir{Rel: rel, tree: t}
