@@ -17,7 +17,7 @@ import (
 var (
 	localCUDA   = regexp.MustCompile(`\+cu(\d+)(\d)\b`)
 	versionCUDA = regexp.MustCompile(`(?m)^cuda\b[^=\n]*=\s*['"]([\d.]+)['"]`)
-	cxxStandard = regexp.MustCompile(`CXX_STANDARD\s+(\d+)`)
+	cxxStandard = regexp.MustCompile(`(?:CXX_STANDARD\s+|cxx_std_)(\d+)`)
 	nvccFlags   = regexp.MustCompile(`(?s)\nCOMMON_NVCC_FLAGS[^=\n]*= \[(.*?)\]`)
 	quotedFlag  = regexp.MustCompile(`['"](-[^'"]+)['"]`)
 )
@@ -75,7 +75,7 @@ func ReadTorchFlags(dir string) (TorchFlags, error) {
 		}
 		return "", fmt.Errorf("%s does not state %s; this torch needs a newer rules_cudaext", filepath.Join(dir, name), what)
 	}
-	standard, err := find("share/cmake/Torch/TorchConfig.cmake", cxxStandard, "CXX_STANDARD")
+	standard, err := find("share/cmake/Torch/TorchConfig.cmake", cxxStandard, "a C++ standard")
 	if err != nil {
 		return flags, err
 	}

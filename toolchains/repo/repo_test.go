@@ -144,18 +144,19 @@ func TestLockedPackageBringsOnlyItsClosure(t *testing.T) {
 func TestInstalledTorchCarriesItsOwnFlags(t *testing.T) {
 	site := t.TempDir()
 	testenv.WriteFiles(t, site, map[string]string{
-		"torch-2.6.0.dist-info/METADATA":            "Name: torch\nVersion: 2.6.0\n",
-		"torch-2.6.0.dist-info/RECORD":              "torch/version.py,,\n../../bin/torchrun,,\n",
-		"torch/version.py":                          "cuda: Optional[str] = '12.4'\n",
-		"torch/include/torch/extension.h":           "",
-		"torch/share/cmake/Torch/TorchConfig.cmake": "set_target_properties(torch PROPERTIES CXX_STANDARD 20)",
-		"torch/utils/cpp_extension.py":              "\nCOMMON_NVCC_FLAGS = [\n    '-DONE',\n    '--two'\n]\n",
-		"torch/lib/c10.cpp":                         "#include <string>\nnamespace c10 { void f(const std::string&) {} }",
-		"unrelated-1.dist-info/METADATA":            "Name: unrelated\nVersion: 1\n",
+		"torch-2.6.0.dist-info/METADATA":  "Name: torch\nVersion: 2.6.0\n",
+		"torch-2.6.0.dist-info/RECORD":    "torch/version.py,,\n../../bin/torchrun,,\n",
+		"torch/version.py":                "cuda: Optional[str] = '12.4'\n",
+		"torch/include/torch/extension.h": "",
+		"torch/utils/cpp_extension.py":    "\nCOMMON_NVCC_FLAGS = [\n    '-DONE',\n    '--two'\n]\n",
+		"torch/lib/c10.cpp":               "#include <string>\nnamespace c10 { void f(const std::string&) {} }",
+		"unrelated-1.dist-info/METADATA":  "Name: unrelated\nVersion: 1\n",
 	})
 	t.Setenv("CUDAEXT_PYTHON_PATH", site)
 	request := setup.Request{Python: &setup.Python{Interpreter: "python3"}, Toolkits: []setup.Toolkit{{Version: "12.4"}, {Version: "12.9"}, {Version: "13.0"}}}
-	for _, abi := range []string{"0", "1"} {
+	// Releases state their standard in either way.
+	for abi, config := range map[string]string{"0": "PROPERTY CXX_STANDARD 20", "1": "INTERFACE cxx_std_20"} {
+		testenv.WriteFiles(t, site, map[string]string{"torch/share/cmake/Torch/TorchConfig.cmake": config})
 		compile := exec.CommandContext(t.Context(), "g++", "-shared", "-fPIC", "-D_GLIBCXX_USE_CXX11_ABI="+abi, "c10.cpp", "-o", "libc10.so")
 		compile.Dir = site + "/torch/lib"
 		if output, err := compile.CombinedOutput(); err != nil {
