@@ -76,7 +76,7 @@ type Relocation struct {
 func (f *File) Relocations(symbols int, keep func(*Section) bool, visit func(Relocation)) error {
 	for i := range f.Sections {
 		s := &f.Sections[i]
-		if s.Type != elf.SHT_RELA || uint64(s.Info) >= uint64(len(f.Sections)) || !keep(&f.Sections[s.Info]) {
+		if s.Type != elf.SHT_RELA || uint64(s.Info) >= uint64(len(f.Sections)) || !keep(&f.Sections[s.Info]) { //nolint:misspell // An ELF name.
 			continue
 		}
 		data, err := f.Data(s)

@@ -11,15 +11,18 @@ def _library_files(library, pic):
     """Returns the kind and the files of what the linker takes from a `LibraryToLink`."""
 
     # In an optimised build, asking for the other kind of object would compile it too.
-    objects = library.pic_objects or library.objects if pic else library.objects or library.pic_objects
-    archive = library.pic_static_library or library.static_library if pic else library.static_library or library.pic_static_library
+    objects = library.objects or library.pic_objects
+    archive = library.static_library or library.pic_static_library
+    if pic:
+        objects = library.pic_objects or objects
+        archive = library.pic_static_library or archive
     if objects:
-        return "object" if library.alwayslink else "member", objects
+        return ("object" if library.alwayslink else "member", objects)
     if archive:
-        return "whole" if library.alwayslink else "archive", [archive]
+        return ("whole" if library.alwayslink else "archive", [archive])
     if library.dynamic_library:
-        return "shared", [library.dynamic_library]
-    return "interface", [library.interface_library] if library.interface_library else []
+        return ("shared", [library.dynamic_library])
+    return ("interface", [library.interface_library] if library.interface_library else [])
 
 def describe_link(ctx, cc, objects, linker_inputs, flags, shared, exported):
     """Describes a link for `prepare_link` and `check_link`.
