@@ -3,6 +3,10 @@ linters:
   enable: [errorlint, misspell, unconvert]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # gazelle_binary takes a language written to Gazelle's first API, which points to its second.
+      - path: ^(gazelle_ext|tests/gazelle)/
+        text: "should be inlined|SA1019: .*bazel-gazelle/v2"
   settings:
     staticcheck:
       # ST1005 is off because our errors are whole sentences, often several.

@@ -189,6 +189,9 @@ func (p *planner) search(t *Target, file string, include directive.Include) (fou
 		return ok
 	}
 	if !include.Angled && try(DirOf(file)) {
+		if p.tree.Generated(found) != p.tree.Generated(file) || (p.templates[found] == "") != (p.templates[file] == "") {
+			return found, DirOf(file), true // one of the two lies in the output tree
+		}
 		return found, beside, true
 	}
 	for _, root := range t.roots {

@@ -36,7 +36,7 @@ func (p *planner) inferred() {
 	var sources, headers, registrations []string
 	for _, file := range code {
 		switch f := p.load(file); {
-		case textual[file] || !f.Type.Compiled() && !(f.Binding && f.Type != source.Header):
+		case textual[file] || !f.Type.Compiled() && (!f.Binding || f.Type == source.Header):
 			headers = append(headers, file)
 		case f.Binding:
 			in.give(p.newExtension(p.moduleOf(f)), file)
