@@ -36,7 +36,6 @@ type pruner struct {
 	*source
 	table
 	options Options
-	err     error
 
 	decls     []*decl // all of them, each before its members
 	top       []*decl // those in namespaces
@@ -71,12 +70,15 @@ func Prune(src []byte, opt Options) (out []byte, stats Stats) {
 		}
 	}()
 	p, err := parse(file, opt)
+	if err == nil {
+		p.findLocalTypes()
+		p.reach()
+		err = p.err
+	}
 	if err != nil {
 		stats.Skipped = err.Error()
 		return src, stats
 	}
-	p.findLocalTypes()
-	p.reach()
 	for _, d := range p.decls {
 		if d.kind == kindUnknown {
 			stats.Unclassified++

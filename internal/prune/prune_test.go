@@ -111,7 +111,12 @@ func TestAssertionsStayWithTheirClasses(t *testing.T) {
 }
 
 func TestTextThatCannotBeFollowedIsUnchanged(t *testing.T) {
+	var crowd strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&crowd, "inline namespace n%d { int v; }", i)
+	}
 	for reason, src := range map[string][]byte{
+		"1024 others":     unit(crowd.String(), "int w = v;"),
 		"line marker":     []byte("int x;"),
 		"pair up":         unit("void f() {", ""),
 		"not a C++ token": unit("@", ""),

@@ -14,8 +14,9 @@ type scope struct {
 	inlines    []*scope // its inline namespaces
 	closure    []*scope // itself and all that usings lead to, as of version
 	version    int32
-	used       bool // kept code lies in it, or sees into it
-	associated bool // kept code may have one of its types
+	visit      int32 // the last call of closureOf that came by
+	used       bool  // kept code lies in it, or sees into it
+	associated bool  // kept code may have one of its types
 	inline     bool
 	unnamed    bool // it, or one around it, has no name
 
@@ -98,6 +99,8 @@ type table struct {
 	infos    []*nameInfo
 	scopes   int32
 	version  int32 // counts changes to usings
+	visits   int32
+	err      error // why the text cannot be pruned
 
 	entityArena arena[entity]
 	scopeArena  arena[scope]
@@ -158,13 +161,17 @@ func (t *table) nominate(in, other *scope) {
 
 func (t *table) closureOf(s *scope) []*scope {
 	if s.closure == nil || s.version != t.version {
-		s.closure, s.version = append(s.closure[:0], s), t.version
+		t.visits++
+		s.closure, s.version, s.visit = append(s.closure[:0], s), t.version, t.visits
 		for i := 0; i < len(s.closure); i++ {
 			for _, u := range s.closure[i].usings {
-				if !slices.Contains(s.closure, u) {
-					s.closure = append(s.closure, u)
+				if u.visit != t.visits {
+					s.closure, u.visit = append(s.closure, u), t.visits
 				}
 			}
+		}
+		if len(s.closure) > maxNesting {
+			t.err, s.closure = errVisible, s.closure[:1]
 		}
 	}
 	return s.closure

@@ -63,6 +63,7 @@ const maxNesting = 1024
 
 var (
 	errBrackets = errors.New("brackets do not pair up")
+	errVisible  = errors.New("a namespace sees into more than " + strconv.Itoa(maxNesting) + " others")
 	errNesting  = errors.New("brackets or namespaces nest more than " + strconv.Itoa(maxNesting) + " deep")
 )
 
