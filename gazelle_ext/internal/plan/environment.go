@@ -23,7 +23,7 @@ var stdlib = spec.Set(stdlibNames + " __future__ __main__ _thread")
 var distributions = map[string][]string{
 	"PIL": {"pillow"}, "yaml": {"pyyaml"}, "sklearn": {"scikit_learn"}, "skimage": {"scikit_image"}, "attr": {"attrs"},
 	"cv2": {"opencv_python", "opencv_python_headless"}, "dateutil": {"python_dateutil"}, "mpl_toolkits": {"matplotlib"},
-	"cupy": {"cupy", "cupy_cuda13x", "cupy_cuda12x"}, "pkg_resources": {"setuptools"}, "pynvml": {"nvidia_ml_py"},
+	"cupy": {"cupy", "cupy_cuda13x", "cupy_cuda12x"}, "pkg_resources": {"setuptools"}, "pynvml": {"nvidia_ml_py"}, "cuda": {"cuda_bindings", "cuda_python"},
 }
 
 // environment is what the workspace's set-up says is there.
