@@ -57,8 +57,13 @@ func Resolve(facts Facts) (*schema.Resolution, error) {
 	for _, flag := range forNvcc(hostFlags, &why) {
 		nvccFlags = append(nvccFlags, Xcompiler(flag))
 	}
-	why.Add("device code", "optimised, with no line information",
-		"line information puts the build's own paths into the output; ask for it with --@rules_cudaext//cuda:copts=-lineinfo, or -G")
+	if facts.Mode == "dbg" {
+		nvccFlags = append(nvccFlags, "-G")
+		why.Add("device code", "not optimised, with debug information", "-c dbg, so that cuda-gdb can stop in a kernel")
+	} else {
+		why.Add("device code", "optimised, with no line information",
+			"line information puts the build's own paths into the output; ask for it with --@rules_cudaext//cuda:copts=-lineinfo, or -c dbg")
+	}
 
 	return &schema.Resolution{
 		Nvcc:           facts.Nvcc,

@@ -56,6 +56,16 @@ func TestToolchainFlagsReachNvcc(t *testing.T) {
 	}
 }
 
+func TestOnlyDebugModeDebugsDeviceCode(t *testing.T) {
+	for mode, want := range map[string]bool{"dbg": true, "fastbuild": false, "opt": false} {
+		f := facts(t, "linux-x86_64", schema.Compiler_GCC)
+		f.Mode = mode
+		if got, err := Resolve(f); err != nil || slices.Contains(got.GetNvccFlags(), "-G") != want {
+			t.Errorf("-c %s gives %v, %v", mode, got.GetNvccFlags(), err)
+		}
+	}
+}
+
 func TestStandardIsAFloor(t *testing.T) {
 	for flag, want := range map[string]int32{"-O0": 17, "-std=c++98": 17, "-std=c++14": 17, "-std=c++20": 20} {
 		if got, err := Resolve(facts(t, "linux-x86_64", schema.Compiler_GCC, flag)); err != nil || got.GetCxxStandard() != want {
