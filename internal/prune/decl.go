@@ -4,16 +4,16 @@ package prune
 type kind uint16
 
 const (
-	kindUnknown  kind = 1 << iota // not understood, and so kept with all that it might mean
-	kindFixed                     // declares no name and stays with its scope: access labels, using-directives, asm
-	kindAssert                    // static_assert
-	kindClass                     // with no declarator after it
-	kindEnum                      // with no declarator after it
-	kindAlias                     // typedef or alias
-	kindUsing                     // using-declaration
-	kindFunction                  //
-	kindVariable                  // data members, enumerators and concepts too
-	kindGuide                     // deduction guide
+	kindUnknown kind = 1 << iota // not understood, and so kept with all that it might mean
+	kindFixed                    // declares no name and stays with its scope: access labels, using-directives
+	kindAssert                   // static_assert
+	kindClass                    // with no declarator after it
+	kindEnum                     // with no declarator after it
+	kindAlias                    // typedef or alias
+	kindUsing                    // using-declaration
+	kindFunction
+	kindVariable // data members, enumerators and concepts too
+	kindGuide    // deduction guide
 	kindNamespace
 )
 

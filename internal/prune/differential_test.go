@@ -113,7 +113,7 @@ func (g *generator) class(namespace string) {
 			body += fmt.Sprintf("operator %s() const { return {}; } ", other)
 		case kind == 2 && g.once(name, "type"):
 			body += fmt.Sprintf("using type = %s; ", other)
-		case kind == 3 && g.once(name, "friend"):
+		case kind == 3 && g.once(name, "friend") && g.once(namespace, member, "const "+qualified+"&"):
 			body += fmt.Sprintf("friend int %s(const %s&) { return %d; } ", choose(g, member, "operator-"), name, g.number())
 		case kind == 4 && g.once(name, member, params):
 			body += fmt.Sprintf("int %s(%s); ", member, params)

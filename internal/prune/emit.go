@@ -11,11 +11,11 @@ import (
 type fate uint8
 
 const (
-	omitted   fate = iota
-	copied         //
-	trapped        // copied after trapAttribute
-	trapBody       // the first token of a dropped body, which trapBodyText replaces
-	semicolon      // the first token of a dropped body, which ; replaces
+	omitted fate = iota
+	copied
+	trapped   // copied after trapAttribute
+	trapBody  // the first token of a dropped body, which trapBodyText replaces
+	semicolon // the first token of a dropped body, which ; replaces
 )
 
 // Traps make the compile fail, and so fall back to the whole text, if code is generated for a function whose body is
@@ -66,7 +66,7 @@ func (p *pruner) mark(fates []fate, d *decl) {
 		if fates[d.body] = trapBody; d.parent != nil {
 			fates[d.body], fates[d.specifiers] = semicolon, trapped
 		}
-	case d.kind == kindFunction && d.parent != nil && !d.runs && d.body == 0 && !d.has(hasValue|isFriend|isMultiple|isConstexpr|isDeduced) && d.entities[0].defined:
+	case d.parent != nil && !d.runs && p.mayBeDefinedElsewhere(d):
 		fill(fates, d.span, copied)
 		fates[d.specifiers] = trapped
 	case d.inner != nil && d.kind != kindUnknown:
@@ -78,6 +78,11 @@ func (p *pruner) mark(fates []fate, d *decl) {
 	default:
 		fill(fates, d.span, copied)
 	}
+}
+
+// mayBeDefinedElsewhere reports whether d declares a member function whose body, outside the class, may be dropped.
+func (p *pruner) mayBeDefinedElsewhere(d *decl) bool {
+	return d.kind == kindFunction && d.body == 0 && p.canTrap(d) && !d.has(hasValue|isMultiple) && d.entities[0].defined
 }
 
 // writer copies pieces of the source, in order, each to the file, line and column that it had.
@@ -187,6 +192,8 @@ func (p *pruner) emit() ([]byte, int) {
 				w.writeMarker()
 			}
 			w.in.line--
+			// What is left of a dependency would draw warnings, such as for a static function whose callers are gone.
+			w.in.system = m.system || d.Next < p.count() && !p.isOwn(d.Next, d.Next+1)
 		} else if p.keepsDirective(d, fates) {
 			w.endLine()
 			w.write(d.Off, w.src[d.Off:d.End])

@@ -2,7 +2,6 @@ package prune
 
 import (
 	"sort"
-	"strings"
 
 	"rules_cudaext/internal/cxx"
 )
@@ -36,7 +35,7 @@ func (p *pruner) role(d cxx.Directive) pragmaRole {
 	}
 	word := p.file.Text(d.Tokens[1])
 	if (word == "GCC" || word == "clang") && len(d.Tokens) > 2 {
-		word = strings.Join([]string{word, p.file.Text(d.Tokens[2])}, " ")
+		word += " " + p.file.Text(d.Tokens[2])
 	}
 	return pragmaRoles[word]
 }

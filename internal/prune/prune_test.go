@@ -49,6 +49,18 @@ func TestTokensKeepTheirPlaces(t *testing.T) {
 	}
 }
 
+func TestPruningAddsNoWarningsAndKeepsTheUsers(t *testing.T) {
+	src := bytes.Replace(unit("static int helper() { return 1; } inline int unused() { return helper(); }", "int f(int mine) { return 0; }"),
+		[]byte(`"lib.h" 1 3`), []byte(`"lib.h" 1`), 1)
+	out, _ := mustPrune(t, src, Options{Prunable: func(string, bool) bool { return true }})
+	if _, err := compile(t, "g++", out, "-c", "-g", "-Wall", "-Werror"); err != nil {
+		t.Error(err)
+	}
+	if _, err := compile(t, "g++", out, "-c", "-Wall", "-Wextra", "-Werror"); err == nil || !strings.Contains(err.Error(), "mine") {
+		t.Errorf("no warning of the user's parameter: %v", err)
+	}
+}
+
 func TestAnEditToABodyChangesOnlyItsLine(t *testing.T) {
 	const header = "inline int f(int x) { return x; }\ninline int g() { return 2; }"
 	before, _ := mustPrune(t, unit(header, "int k(int x) {\nreturn f(x) + 1;\n}"), Options{})
