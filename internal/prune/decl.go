@@ -96,6 +96,11 @@ func (d *decl) has(f flags) bool { return d.flags&f != 0 }
 
 func (d *decl) hasFunctionBody() bool { return d.kind == kindFunction && d.body != 0 && d.inner == nil }
 
+// isUndefinedMember reports whether a variable is a field, or a static member whose definition is elsewhere.
+func (d *decl) isUndefinedMember() bool {
+	return d.parent != nil && (!d.has(isStatic) || !d.has(isInline))
+}
+
 func (d *decl) outermost() *decl {
 	for d.parent != nil {
 		d = d.parent

@@ -71,7 +71,7 @@ func (p *pruner) isEmittedOnceInstantiated(d *decl) bool {
 		return true
 	case d.kind != kindVariable && !d.has(maybeValue):
 		return false
-	case d.parent != nil && !(d.has(isStatic) && d.has(isInline)):
+	case d.isUndefinedMember():
 		return false
 	case d.has(isOnDevice):
 		return !d.has(isConstexpr) // A constant is emitted only for code that is.

@@ -31,7 +31,7 @@ func (p *pruner) isEmittedFunction(d *decl) bool {
 
 func (p *pruner) isEmittedVariable(d *decl) bool {
 	switch {
-	case d.parent != nil && !(d.has(isStatic) && d.has(isInline)):
+	case d.isUndefinedMember():
 		return false
 	case d.has(isExtern) && !d.has(hasValue):
 		return d.has(maybeValue) && d.has(isOnDevice)

@@ -125,7 +125,8 @@ func (p *pruner) consider(d *decl, e *entity) {
 		}
 	}
 	fit := taken
-	if d.kind == kindFunction && !d.has(maybeValue|isMultiple) && !(outOfLine && (!d.name.isName() || e.virtual)) {
+	followsClass := outOfLine && (!d.name.isName() || e.virtual)
+	if d.kind == kindFunction && !d.has(maybeValue|isMultiple) && !followsClass {
 		// Code of the first round has no object of a class of the second, though its templates may get one.
 		if fit = p.fit(d, e.uses); d.parent != nil && !d.parent.runs && p.canTrap(d) {
 			fit = p.fit(d, e.roundUses)

@@ -162,7 +162,7 @@ func (p *pruner) convertsToAnyType(d *decl) bool {
 		return p.syms[d.nameAt+1] != kwBuiltin
 	}
 	classes, _ := p.classesOfAll(p.lookUpType(d, &t), 0)
-	return classes == nil && !t.pointer && !(t.count == 1 && p.isConfined(d, t.parts[0].name))
+	return classes == nil && !t.pointer && (t.count > 1 || !p.isConfined(d, t.parts[0].name))
 }
 
 // isConfined reports whether the template parameters of d hold enable_if<std::trait<name...> && ...>, for a standard
