@@ -8,13 +8,19 @@ package prune
 // tracer is that search. It listens to the scanner, and turns what that finds into edges.
 type tracer struct {
 	*pruner
-	scanned *decl
+	scanned user
 
 	tainted map[*entity]bool
-	users   map[*entity][]*decl // of the declarations scanned so far
-	byName  map[call][]*decl    // those that may find any function of a name
-	callees map[call]bool       // the names of tainted functions
+	users   map[*entity][]user // of the declarations scanned so far
+	byName  map[call][]user    // those that may find any function of a name
+	callees map[call]bool      // the names of tainted functions
 	queue   []*entity
+}
+
+// user is a declaration that may use a template.
+type user struct {
+	*decl
+	inHead bool // it does so outside any function body, so that its own users may too
 }
 
 // call is a function's name in a library. Look-up by arguments is followed only within one outermost namespace:
@@ -33,11 +39,11 @@ func callIn(s *scope, name sym) call {
 
 func (p *pruner) keepInstantiators() {
 	t := &tracer{
-		pruner: p, tainted: map[*entity]bool{}, users: map[*entity][]*decl{}, byName: map[call][]*decl{}, callees: map[call]bool{},
+		pruner: p, tainted: map[*entity]bool{}, users: map[*entity][]user{}, byName: map[call][]user{}, callees: map[call]bool{},
 	}
 	for _, d := range p.decls {
 		if d.has(isTemplated) && p.isEmittedOnceInstantiated(d) {
-			t.taint(d)
+			t.taint(user{d, true})
 		}
 	}
 	if len(t.queue) == 0 {
@@ -58,7 +64,10 @@ func (p *pruner) keepInstantiators() {
 		for _, d := range holders(e.name) {
 			if !d.has(isProbed) {
 				d.flags |= isProbed
-				t.scanned = d
+				if t.scanned = (user{d, true}); d.hasFunctionBody() && !d.has(isTemplated|isDeduced) {
+					p.scan(d, headOnly, t)
+					t.scanned.inHead = false
+				}
 				p.scan(d, whole, t)
 			}
 		}
@@ -111,12 +120,12 @@ func (p *pruner) takesValueOf(special, d *decl) bool {
 }
 
 // taint records that instantiating d, or reading it if it is no template, may have an effect.
-func (t *tracer) taint(d *decl) {
+func (t *tracer) taint(d user) {
 	if !d.has(isTemplated) {
 		if d.hasFunctionBody() || d.kind == kindVariable && (d.has(hasValue) || d.parent == nil && !d.has(isExtern)) {
 			t.signal(&d.reached)
 		}
-		if d.hasFunctionBody() && !d.has(isDeduced) && t.returnsPlainType(d) {
+		if !d.inHead {
 			return
 		}
 		for _, e := range d.entities {
@@ -131,11 +140,6 @@ func (t *tracer) taint(d *decl) {
 	}
 }
 
-// returnsPlainType reports whether a function's result is surely no specialisation of a template.
-func (p *pruner) returnsPlainType(d *decl) bool {
-	return d.typ.hi == 0 && !p.contains(span{d.params, d.body}, arrow) || p.hasPassiveType(d, 0)
-}
-
 func (t *tracer) taintEntity(e *entity) {
 	if !t.tainted[e] && e.name.isName() {
 		t.tainted[e] = true
@@ -144,14 +148,19 @@ func (t *tracer) taintEntity(e *entity) {
 }
 
 func (t *tracer) useFound(e *entity, _ use) {
-	if t.tainted[e] {
+	switch {
+	case len(e.decls) == 0 || e.decls[0].lo >= t.scanned.outermost().hi: // A namespace, or not declared yet.
+	case t.tainted[e]:
 		t.taint(t.scanned)
-	} else if e.kinds != kindNamespace {
+	default:
 		t.users[e] = append(t.users[e], t.scanned)
 	}
 }
 
 func (t *tracer) useByArguments(name sym, _ use) {
+	if !t.scanned.has(isTemplated) && t.scanned.scope.namespace() == t.global {
+		return // Plain look-up has found all that is declared there.
+	}
 	if c := callIn(t.scanned.scope, name); t.callees[c] {
 		t.taint(t.scanned)
 	} else {

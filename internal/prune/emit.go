@@ -96,6 +96,7 @@ type writer struct {
 
 	written marker // where the output is
 	column  int32
+	last    int32 // the offset of the last piece written
 }
 
 // seek reads the source up to an offset.
@@ -121,7 +122,9 @@ func (w *writer) write(off int32, text []byte) {
 	const maxBlankLines = 8
 	w.seek(off)
 	gap := w.in.line - w.written.line
-	if gap < 0 || gap > maxBlankLines || w.column > off-w.lineStart && gap == 0 ||
+	// A marker can split one line in two, and then nothing but the line end may separate two words.
+	overlaps := gap == 0 && w.column > 0 && (w.column > off-w.lineStart || w.column == off-w.lineStart && w.last < w.lineStart)
+	if gap < 0 || gap > maxBlankLines || overlaps ||
 		w.in.system != w.written.system || w.in.externC != w.written.externC || !bytes.Equal(w.in.path, w.written.path) {
 		w.writeMarker()
 	}
@@ -131,7 +134,7 @@ func (w *writer) write(off int32, text []byte) {
 	for ; w.column < off-w.lineStart; w.column++ {
 		w.out = append(w.out, ' ')
 	}
-	w.out = append(w.out, text...)
+	w.out, w.last = append(w.out, text...), off
 	if last := bytes.LastIndexByte(text, '\n'); last >= 0 {
 		w.written.line += bytes.Count(text, []byte{'\n'})
 		w.column = int32(len(text) - last - 1)

@@ -49,6 +49,13 @@ func TestTokensKeepTheirPlaces(t *testing.T) {
 	}
 }
 
+func TestWordsThatAMarkerSplitStayApart(t *testing.T) {
+	out, _ := mustPrune(t, unit("typedef\n# 1 \"lib.h\"\n       int\n# 1 \"lib.h\" 3\n          T;", "T x;"), Options{})
+	if _, err := compile(t, "g++", out, "-c"); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
 func TestPruningAddsNoWarningsAndKeepsTheUsers(t *testing.T) {
 	src := bytes.Replace(unit("static int helper() { return 1; } inline int unused() { return helper(); }", "int f(int mine) { return 0; }"),
 		[]byte(`"lib.h" 1 3`), []byte(`"lib.h" 1`), 1)
@@ -98,9 +105,12 @@ static __attribute__((global)) void plainKernel() {}
 static __attribute__((constant)) const int table[2] = {};
 struct Tag {}; inline constexpr Tag deviceInOtherPass;
 extern "C" unsigned __cudaPushCallConfiguration(int);
-inline __attribute__((device)) void unused() {}`, ""), Options{CUDA: true})
+inline __attribute__((device)) void unused() {}
+inline Tag early() { int mine; return (void)mine, Tag(); }`,
+		"template <class T> __attribute__((global)) void mine() {}"), Options{CUDA: true})
 	for word, want := range map[string]bool{
 		"launcher": true, "plainKernel": true, "table": true, "deviceInOtherPass": true, "__cudaPush": true, "unused": false,
+		"early": false,
 	} {
 		if bytes.Contains(out, []byte(word)) != want {
 			t.Errorf("%s kept: want %v in\n%s", word, want, out)
