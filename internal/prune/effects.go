@@ -1,5 +1,7 @@
 package prune
 
+import "slices"
+
 // Code that never runs can still leave something in the object file. When the compiler reads the body of a plain
 // inline function, it instantiates the templates used there, and some of what they hold is emitted for existing: a
 // kernel, or a static member whose initialiser has effects. This file finds such templates, follows their users
@@ -10,7 +12,7 @@ type tracer struct {
 	*pruner
 	scanned user
 
-	tainted map[*entity]bool
+	tainted map[*node]bool     // entities, by their present
 	users   map[*entity][]user // of the declarations scanned so far
 	byName  map[call][]user    // those that may find any function of a name
 	callees map[call]bool      // the names of tainted functions
@@ -39,7 +41,7 @@ func callIn(s *scope, name sym) call {
 
 func (p *pruner) keepInstantiators() {
 	t := &tracer{
-		pruner: p, tainted: map[*entity]bool{}, users: map[*entity][]user{}, byName: map[call][]user{}, callees: map[call]bool{},
+		pruner: p, tainted: map[*node]bool{}, users: map[*entity][]user{}, byName: map[call][]user{}, callees: map[call]bool{},
 	}
 	for _, d := range p.decls {
 		if d.has(isTemplated) && p.isEmittedOnceInstantiated(d) {
@@ -132,6 +134,9 @@ func (t *tracer) taint(d user) {
 			t.taintEntity(e)
 		}
 	}
+	if t.needsTaintedClass(d.outermost()) {
+		return
+	}
 	for _, e := range d.outermost().entities {
 		for e.scope.isClass() {
 			e = e.scope.class
@@ -140,9 +145,20 @@ func (t *tracer) taint(d user) {
 	}
 }
 
+// needsTaintedClass reports whether only code that has a tainted class can pick a specialisation or an overload. That
+// code is found through the class, and the other users of a template such as std::hash are left alone.
+func (t *tracer) needsTaintedClass(d *decl) bool {
+	conditions := t.specialisation(nil, d)
+	if d.kind == kindFunction {
+		possible, _ := t.viability(d, named)
+		conditions = append(conditions, possible...)
+	}
+	return slices.ContainsFunc(conditions, func(n *node) bool { return t.tainted[n] })
+}
+
 func (t *tracer) taintEntity(e *entity) {
-	if !t.tainted[e] && e.name.isName() {
-		t.tainted[e] = true
+	if !t.tainted[&e.present] && e.name.isName() {
+		t.tainted[&e.present] = true
 		t.queue = append(t.queue, e)
 	}
 }
@@ -150,7 +166,7 @@ func (t *tracer) taintEntity(e *entity) {
 func (t *tracer) useFound(e *entity, _ use) {
 	switch {
 	case len(e.decls) == 0 || e.decls[0].lo >= t.scanned.outermost().hi: // A namespace, or not declared yet.
-	case t.tainted[e]:
+	case t.tainted[&e.present]:
 		t.taint(t.scanned)
 	default:
 		t.users[e] = append(t.users[e], t.scanned)

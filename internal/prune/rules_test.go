@@ -194,6 +194,11 @@ var effectRules = []rule{
 		template <class T> Note Registry<T>::n; template <class T> int idOf() { return (void)&Registry<T>::n, Registry<T>::id; }
 		inline int unused() { return idOf<char>(); } struct Plain { int f() { return idOf<long>(); } }; inline int other() { return 777; }`,
 		`int run() { return count; }`, "4", "777"},
+	{"a specialisation for such a template",
+		counter + `template <class T> struct Registry { static inline int id = note(); }; template <class T> struct Trait { static int f() { return 0; } };
+		template <class T> struct Trait<Registry<T>> { static int f() { return Registry<T>::id; } };
+		inline int unused() { return Trait<Registry<int>>::f(); } inline int other() { return Trait<int>::f() + 777; }`,
+		`int run() { return count; }`, "1", "777"},
 	{"explicit instantiations", `template <class T> struct S { int f() { return 1; } }; template struct S<int>;`,
 		`extern "C" int _ZN1SIiE1fEv(void*); int run() { return _ZN1SIiE1fEv(nullptr); }`, "1", ""},
 	{"definitions with external linkage", `extern "C" int defined() { return 1; } extern "C" { int variable = 2; extern const int constant; const int constant = 4; }`,
