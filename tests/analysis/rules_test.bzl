@@ -23,11 +23,15 @@ def _actions_impl(ctx):
             for word in wanted:
                 absent = word.startswith("!")
                 asserts.equals(env, not absent, word.removeprefix("!") in words, "%s: %s" % (mnemonic, word))
+    for action in [a for a in actions if a.mnemonic == "CppLink"] if ctx.attr.link_order else []:
+        linked = [name for word in action.argv for name in ctx.attr.link_order if name in word]
+        asserts.equals(env, ctx.attr.link_order, linked, "link order")
     return analysistest.end(env)
 
 _ACTIONS_ATTRS = {
     "counts": attr.string_dict(doc = "How many actions have each mnemonic."),
     "has": attr.string_list_dict(doc = "Arguments and inputs' names of each action with the mnemonic; `!` for one that it must not have."),
+    "link_order": attr.string_list(doc = "Parts of the linker's arguments, in the order in which they must come."),
 }
 _actions_test = analysistest.make(_actions_impl, attrs = _ACTIONS_ATTRS)
 _disabled_test = analysistest.make(_actions_impl, attrs = _ACTIONS_ATTRS, config_settings = {str(Label("//cuda:enable")): False})
@@ -49,6 +53,8 @@ def rules_test_suite(name):
     cuda_dependency(name = "old_strings", string_abi = 0)
     cc_library(name = "between", deps = [":demanding"])
     cc_library(name = "sibling", srcs = ["a.cpp"], tags = ["manual"])
+    cuda_library(name = "lower", srcs = ["lower.cu"], tags = ["manual"])
+    cuda_library(name = "upper", srcs = ["upper.cu"], deps = [":lower"], tags = ["manual"])
     cuda_library(name = "hiding", implementation_deps = [":demanding"])
     cuda_library(name = "only_sm_90", srcs = ["k.cu"], archs = ["sm_90"], rdc = True, tags = ["manual"])
 
@@ -106,6 +112,14 @@ def rules_test_suite(name):
         dict(srcs = ["k.cu"]),
         counts = {"CudaDeviceLink": "0"},
         has = {"CppLink": ["libcudart_static.a"]},
+    )
+    case(
+        "link_order",
+        _actions_test,
+        cuda_binary,
+        dict(srcs = ["a.cpp"], deps = [":lower", ":upper"]),
+        counts = {"CppLink": "1"},
+        link_order = ["upper.", "lower.", "libcudart_static.a"],
     )
     case(
         "shared_runtime",

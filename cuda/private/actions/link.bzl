@@ -105,7 +105,8 @@ def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inpu
     prepared = prepare_link(ctx, link, [f for library in libraries for f in library.cuda_objects])
     linker_inputs = [_with_copies(ctx, cc, i, linker_input, prepared.copies) for i, linker_input in enumerate(linker_inputs)]
 
-    linking_context = cc_common.create_linking_context(linker_inputs = depset(linker_inputs))
+    # In any other order, Bazel's link would reverse the list.
+    linking_context = cc_common.create_linking_context(linker_inputs = depset(linker_inputs, order = "topological"))
     outputs = cc_common.link(
         name = name,
         actions = ctx.actions,
