@@ -98,7 +98,7 @@ def compile_target(ctx, cc, srcs, deps, local_defines = [], quote_includes = [])
         cuda = cuda,
         host_copts = host_copts,
         local_defines = local_defines,
-        lto = ctx.attr.lto,
+        lto = ctx.attr.lto and ctx.var["COMPILATION_MODE"] != "dbg",
         own_headers = hdrs + private_hdrs,
         prune = ctx.attr._prune[BuildSettingInfo].value,
         rdc = ctx.attr.rdc or ctx.attr.lto,

@@ -42,7 +42,7 @@ COMPILE_ATTRS = BUILDER_ATTRS | CUDART_FLAG_ATTRS | PORTABILITY_ATTRS | {
         doc = "Macros for this target alone.",
     ),
     "lto": attr.bool(
-        doc = "Optimise device code across files at the device link. Implies `rdc`.",
+        doc = "Optimise device code across files at the device link. Implies `rdc`, which is all that is left of it under `-c dbg`.",
     ),
     "rdc": attr.bool(
         doc = "Make relocatable device code, for device functions in other files and kernels that launch kernels.",
