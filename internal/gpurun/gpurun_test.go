@@ -168,7 +168,7 @@ exec "$@"
 		expect(t, launcher(root, test, c.script, "REPORT="+c.report, OptionsVariable+"='--kernel-name=kns=a b'"), c.status, c.says)
 	}
 	expect(t, launcher(root, test, "true", "REPORT=ERROR SUMMARY: 0 errors", OptionsVariable+"=--target-processes=application-only"), 0,
-		" --report-api-errors=no --target-processes=application-only /bin/sh")
+		" --launch-timeout=0 --report-api-errors=no --target-processes=application-only /bin/sh")
 }
 
 // start launches a script that prints a line once it runs, and returns after that line.

@@ -27,7 +27,8 @@ func sanitize(test Test, env []string, held *os.File, log io.Writer) (int, error
 		return 0, fmt.Errorf("%s: %w", OptionsVariable, err)
 	}
 	// Libraries such as NCCL probe the GPU with calls that they expect to fail.
-	defaults := []string{"--report-api-errors=no", "--target-processes=all"}
+	// On a busy machine, Python can take longer to reach its first call than the sanitizer waits.
+	defaults := []string{"--report-api-errors=no", "--target-processes=all", "--launch-timeout=0"}
 	if sharded() {
 		defaults = append(defaults, "--require-cuda-init=no") // a shard may have no case
 	}

@@ -29,6 +29,7 @@ def _gpu_test_impl(ctx):
     runfiles = ctx.runfiles([ctx.executable.executable], transitive_files = depset(transitive = [d[DefaultInfo].files for d in ctx.attr.data]))
     runfiles = runfiles.merge_all([program.default_runfiles] + [d[DefaultInfo].default_runfiles for d in ctx.attr.data])
     flags = ["--label=" + str(ctx.label).lstrip("@"), "--gpus={}".format(ctx.attr.gpus)]
+    requirements = {}
 
     if ctx.attr.gpus:
         # Runfiles can hold thousands of files, so the action walks them and analysis does not.
@@ -52,6 +53,9 @@ def _gpu_test_impl(ctx):
             runfiles = runfiles.merge(needed)
             flags += ["--sanitize=" + tool, "--sanitizer=" + _runfile(sanitizer)]
 
+            # Sanitizers in sandboxes that share a network attach to each other's programs.
+            requirements["block-network"] = ""
+
     # A copy of its own keeps this repository's folders out of runfiles, where Python would import them.
     launcher = ctx.actions.declare_file(ctx.label.name + ".launcher")
     ctx.actions.symlink(output = launcher, target_file = ctx.executable._builder, is_executable = True)
@@ -70,6 +74,7 @@ def _gpu_test_impl(ctx):
     return [
         DefaultInfo(executable = script, runfiles = runfiles.merge(ctx.runfiles([launcher]))),
         RunEnvironmentInfo(environment = env, inherited_environment = inherited + ctx.attr.env_inherit),
+        testing.ExecutionInfo(requirements),
         coverage_common.instrumented_files_info(ctx, dependency_attributes = ["executable", "data"]),
     ]
 
