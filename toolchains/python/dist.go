@@ -71,7 +71,8 @@ func parseMetadata(text string) *Dist {
 	return dist
 }
 
-var cythonDeclaration = regexp.MustCompile(`^[\w/]+\.px[di]$`)
+// Cython prefers x.cython-30.pxd to x.pxd, and NumPy 2.5 has its declarations in that form alone.
+var cythonDeclaration = regexp.MustCompile(`^[\w/]+(\.cython-\d+)?\.px[di]$`)
 
 // Contents returns the entries of its site that hold its files, and its files for Cython's cimport.
 func (d *Dist) Contents() (entries, declarations []string, err error) {
