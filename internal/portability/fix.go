@@ -113,10 +113,12 @@ func (s *source) rewrite(edits []edit) error {
 	if info.Mode()&0o200 == 0 {
 		return fmt.Errorf("%s is not fixed: it is read-only; make it writable and run again", s.path)
 	}
-	if now, err := os.ReadFile(s.resolved); err != nil || !bytes.Equal(now, encode(s.Lexed.Src, s.utf16)) {
+	before, beforeErr := s.encoding.NewEncoder().Bytes(s.Lexed.Src)
+	after, afterErr := s.encoding.NewEncoder().Bytes(text)
+	if now, err := os.ReadFile(s.resolved); errors.Join(err, beforeErr, afterErr) != nil || !bytes.Equal(now, before) {
 		return fmt.Errorf("%s is not fixed: it changed while it was being checked, or is not valid UTF-16", s.path)
 	}
-	if err := maybe.WriteFile(s.resolved, encode(text, s.utf16), info.Mode().Perm()); err != nil {
+	if err := maybe.WriteFile(s.resolved, after, info.Mode().Perm()); err != nil {
 		return fmt.Errorf("%s is not fixed: %w", s.path, err)
 	}
 	return nil

@@ -2,7 +2,6 @@ package portability
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,7 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"rules_cudaext/internal/cxx/decl"
 )
@@ -184,40 +185,28 @@ func (s *source) read() error {
 	if err != nil {
 		return err
 	}
-	text, order := decode(data)
+	s.encoding = encodingOf(data)
+	text, err := s.encoding.NewDecoder().Bytes(data)
+	if err != nil {
+		return fmt.Errorf("%s is not checked: %w", s.path, err)
+	}
 	if bytes.IndexByte(text[:min(len(text), 16)], 0) >= 0 {
 		return fmt.Errorf("%s is not checked: it is binary, or UTF-16 with no byte order mark; save it as UTF-8", s.path)
 	}
-	s.utf16 = order
 	if s.parse(text); s.TooDeep {
 		return fmt.Errorf("%s is checked only in part: its namespaces and classes nest more than %d deep", s.path, decl.MaxDepth)
 	}
 	return nil
 }
 
-// decode turns UTF-16, which Visual Studio writes, into UTF-8, and returns its byte order. Other text needs no decoding.
-func decode(data []byte) ([]byte, binary.ByteOrder) {
-	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		if len(data) < 2 || order.Uint16(data) != 0xfeff {
-			continue
-		}
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		return []byte(string(utf16.Decode(units))), order
+// encodingOf is the UTF-16 that data's byte order mark names. Any other text is read, and written
+// back, byte for byte.
+func encodingOf(data []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(data, []byte("\xff\xfe")):
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(data, []byte("\xfe\xff")):
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
-	return data, nil
-}
-
-func encode(text []byte, order binary.ByteOrder) []byte {
-	if order == nil {
-		return text
-	}
-	units := utf16.Encode(bytes.Runes(text))
-	data := make([]byte, 2*len(units))
-	for i, unit := range units {
-		order.PutUint16(data[2*i:], unit)
-	}
-	return data
+	return encoding.Nop
 }

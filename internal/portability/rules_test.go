@@ -65,8 +65,8 @@ var savedForms = map[string]func(string) string{
 	"CRLF":    func(text string) string { return "\xef\xbb\xbf" + strings.ReplaceAll(text, "\n", "\r\n") },
 	"Latin-1": func(text string) string { return "/* caf\xe9 */" + text },
 	"UTF-16": func(text string) string {
-		_, order := decode([]byte{0xff, 0xfe})
-		return string(encode([]byte("\ufeff/* é */"+text), order))
+		saved, _ := encodingOf([]byte{0xff, 0xfe}).NewEncoder().String("\ufeff/* é */" + text)
+		return saved
 	},
 }
 

@@ -2,13 +2,14 @@ package portability
 
 import (
 	"bytes"
-	"encoding/binary"
 	"regexp"
 	"slices"
 	"sort"
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
 
 	"rules_cudaext/internal/cxx"
 	"rules_cudaext/internal/cxx/decl"
@@ -22,9 +23,9 @@ type source struct {
 	resolved     string   // with no link in it
 	parts        []string // of the absolute path
 	language     language
-	utf16        binary.ByteOrder // nil unless the file is UTF-16
-	checked      bool             // it was asked about, and is not there only for what it declares
-	dependencies []int            // the keys of Options.Dependencies that hold it
+	encoding     encoding.Encoding
+	checked      bool  // it was asked about, and is not there only for what it declares
+	dependencies []int // the keys of Options.Dependencies that hold it
 
 	conditions *directive.File // with byte offsets in place of token indexes
 	spans      map[Platform][]directive.Span

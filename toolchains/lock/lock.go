@@ -3,9 +3,7 @@
 package lock
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"io/fs"
@@ -13,12 +11,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
 
 	"rules_cudaext/cuda/locks"
+	"rules_cudaext/internal/textfile"
 	"rules_cudaext/toolchains"
 	"rules_cudaext/toolchains/schema"
 )
@@ -53,17 +51,8 @@ func ReadText(path string) (string, error) {
 	if len(data) > maxSize {
 		return "", fmt.Errorf("%s is larger than %d MiB, the limit for this kind of file", path, maxSize>>20)
 	}
-	text := string(data)
-	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
-		if bytes.HasPrefix(data, []byte(mark)) {
-			units := make([]uint16, len(data)/2)
-			for i := range units {
-				units[i] = order.Uint16(data[2*i:])
-			}
-			text = string(utf16.Decode(units))
-		}
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff")), nil
+	text, err := textfile.Decode(data)
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), err
 }
 
 // Read reads the lock at path.

@@ -1,8 +1,6 @@
 package spec
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf16"
+
+	"rules_cudaext/internal/textfile"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -27,20 +26,7 @@ func ReadText(fsys fs.FS, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(text, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(text, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
-	default:
-		return bytes.TrimPrefix(text, []byte("\ufeff")), nil
-	}
-	units := make([]uint16, len(text)/2)
-	for i := range units {
-		units[i] = order.Uint16(text[2*i:])
-	}
-	return []byte(string(utf16.Decode(units[1:]))), nil
+	return textfile.Decode(text)
 }
 
 func readAll(fsys fs.FS, name string) ([]byte, error) {
