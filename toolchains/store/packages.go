@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -72,6 +73,15 @@ func (s Store) Tree(ctx context.Context, platform toolchains.Platform, packages 
 		if err != nil {
 			return err
 		}
-		return Merge(dir, entries)
+		if err := Merge(dir, entries); err != nil {
+			return err
+		}
+		// A conda package for any Python, such as pip, has its files in site-packages at the top.
+		noarch := filepath.Join(dir, "site-packages")
+		sites, _ := filepath.Glob(filepath.Join(dir, "lib", "python*", "site-packages"))
+		if _, err := os.Stat(noarch); err == nil && len(sites) > 0 {
+			return errors.Join(Merge(sites[0], []string{noarch}), os.RemoveAll(noarch))
+		}
+		return nil
 	})
 }
