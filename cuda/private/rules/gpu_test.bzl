@@ -5,9 +5,11 @@ load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
 load(":cuda_toolchain.bzl", "CUDA_TOOLCHAIN", "TOOLCHAIN_TYPE")
 
 # Bazel starts tests in their runfiles. The `cd` is for a start from anywhere else.
+# With no HOME, Triton and the driver would keep their caches in a folder that a sandbox protects.
 _SCRIPT = """\
 #!/bin/sh
 [ ! -d "$0.runfiles" ] || cd "$0.runfiles"/{workspace} || exit
+export HOME="${{HOME:-$TEST_TMPDIR}}"
 exec {command} "$@"
 """
 
