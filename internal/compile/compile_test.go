@@ -145,6 +145,7 @@ func TestErrorsAreTheCompilersOwnAndComeOnce(t *testing.T) {
 		{"k.cu", "\n__global__ void k() { oops(); }\n", `k.cu(2): error: identifier "oops" is undefined`},
 		{"k.cu", "\n\n#include \"absent.h\"\n", "k.cu:3:10: fatal error: absent.h"},
 		{"k.cu", "__device__ int f();\n__global__ void k(int* p) { *p = f(); }\n", "set rdc = True"},
+		{"k.cu", "__global__ void k() {\n", `error: expected a "}"`},
 		{"k.cpp", "#include <vector>\nint f() { return oops; }\n", "k.cpp:2:18: error:"},
 	} {
 		u, diagnostics := newUnit(t, c.name, c.source)
@@ -210,8 +211,8 @@ func TestStandardIsAFloor(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for want, edit := range map[string]func(*compile.Unit){
 		"architectures have a setting of their own": func(u *compile.Unit) { u.Copts = []string{"-arch=sm_90"} },
-		"ask for C++23":                             func(u *compile.Unit) { u.Standard = 23 },
-		"includes h.h, which no dependency":         func(*compile.Unit) {},
+		"ask for C++23":                     func(u *compile.Unit) { u.Standard = 23 },
+		"includes h.h, which no dependency": func(*compile.Unit) {},
 	} {
 		u, _ := newUnit(t, "k.cu", "#include \"h.h\"\n")
 		write(t, "h.h", "")

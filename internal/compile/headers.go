@@ -29,20 +29,26 @@ func pathSet(lists ...[]string) map[string]bool {
 	return set
 }
 
-// pruner returns the edit that prunes preprocessed text. A dependency's header is one that comes
-// from outside the main repository or from a system include folder, and is not the target's own.
-func (u *Unit) pruner(cuda bool) func([]byte) []byte {
+// prune copies preprocessed text without what the source cannot reach in dependencies' headers:
+// those from outside the main repository or from a system include folder, but not the target's own.
+func (u *Unit) prune(from, to string, cuda bool) error {
+	if u.Pruning == PruneOff {
+		return os.Rename(from, to)
+	}
 	own := pathSet(u.OwnFiles, []string{u.Source})
 	options := prune.Options{CUDA: cuda, Prunable: func(name string, system bool) bool {
 		name = path.Clean(name)
 		return !own[name] && (system || elsewhere.MatchString(name))
 	}}
-	return func(text []byte) []byte {
-		if u.Pruning != PruneOff {
-			text, _ = prune.Prune(text, options)
-		}
+	var stats prune.Stats
+	err := rewrite(from, to, func(text []byte) []byte {
+		text, stats = prune.Prune(text, options)
 		return text
+	})
+	if err == nil && stats.Skipped != "" {
+		return gaveUp("pruning gave up: " + stats.Skipped)
 	}
+	return err
 }
 
 // runChecked runs a command that preprocesses the source, and refuses a header that no target

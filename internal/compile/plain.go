@@ -49,13 +49,13 @@ func (u *Unit) CXX(ctx context.Context, object string) error {
 		if err := j.runChecked(ctx, append(whole, "-E", j.Source, "-o", text)); err != nil {
 			return j.report(err)
 		}
-		if err := rewrite(text, text, j.pruner(false)); err != nil {
-			return err
-		}
 		if j.Resolution.GetCompiler().GetFamily() == schema.Compiler_CLANG {
 			flags = append(flags, "-Qunused-arguments")
 		}
-		cause := j.run(ctx, slices.Concat(compiler, flags, []string{"-c", text, "-o", object})...)
+		cause := j.prune(text, text, false)
+		if cause == nil {
+			cause = j.run(ctx, slices.Concat(compiler, flags, []string{"-c", text, "-o", object})...)
+		}
 		if !canFallBack(cause) {
 			return j.report(cause)
 		}

@@ -26,7 +26,7 @@ func (u *Unit) Preprocess(ctx context.Context, arch, text string) error {
 		if err := j.runChecked(ctx, step); err != nil {
 			return err
 		}
-		return rewrite(step.Option("-o"), text, j.pruner(true))
+		return j.prune(step.Option("-o"), text, true)
 	})
 }
 
