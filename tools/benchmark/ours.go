@@ -92,7 +92,9 @@ func (b *ours) actions(ctx context.Context, mnemonics string) ([]action, error) 
 	if err != nil {
 		return nil, err
 	}
-	var graph struct{ Actions []struct{ Arguments []string } }
+	var graph struct {
+		Actions []struct{ Arguments []string }
+	}
 	if err := json.Unmarshal([]byte(out), &graph); err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func (b *ours) newPeer(ctx context.Context, name string) (builder, error) {
 		return &torchPeer{peer: p}, nil
 	case "cmake":
 		compiles, err := b.actions(ctx, "CudaAssemble|CudaCxxCompile")
-		return &cmakePeer{p, compiles}, err
+		return &cmakePeer{p, compiles, resolve[0]["--host-flag"]}, err
 	}
 	return nil, fmt.Errorf("no peer %q; there are torch and cmake", name)
 }
@@ -72,7 +72,7 @@ func (p *torchPeer) configure(_ context.Context, archs []string) error {
 }
 
 func (p *torchPeer) build(ctx context.Context) error {
-	// CFLAGS stands in for the interpreter's own -g -O3, which the other two do not have.
+	// CFLAGS stands in for the interpreter's own -g -O3: the other two write no debug information.
 	env := p.env("CUDA_HOME="+p.toolkit(), "CC="+p.hostCompiler, "CFLAGS=-fPIC", "CXXFLAGS=-fPIC",
 		"TORCH_CUDA_ARCH_LIST="+strings.TrimSpace(p.archList), "MAX_JOBS="+strconv.Itoa(runtime.NumCPU()))
 	_, err := command(ctx, filepath.Join(p.root, p.pkg), env,
@@ -84,6 +84,8 @@ func (p *torchPeer) build(ctx context.Context) error {
 type cmakePeer struct {
 	peer
 	compiles []action
+	// hostFlags are those of Bazel's C++ toolchain.
+	hostFlags []string
 }
 
 func (*cmakePeer) name() string { return "cmake" }
@@ -122,7 +124,7 @@ func (p *cmakePeer) configure(ctx context.Context, archs []string) error {
 
 func (p *cmakePeer) optionsOf(compile action) ([]string, error) {
 	device, deviceErr := toolchains.ParseHostFlags(compile["--copt"])
-	host, hostErr := toolchains.ParseHostFlags(compile["--host-copt"])
+	host, hostErr := toolchains.ParseHostFlags(slices.Concat(p.hostFlags, compile["--host-copt"]))
 	floor, err := strconv.Atoi(compile.get("--standard"))
 	options := []string{fmt.Sprintf("-std=c++%d", max(17, int32(floor), device.Standard, host.Standard))}
 	for _, define := range compile["--define"] {

@@ -32,6 +32,11 @@ func (s *session) compareCode(ctx context.Context) error {
 		}
 		kernels += count
 	}
+	// An optimiser's choices depend on code that is never used, so host code is the same only without one.
+	if s.mode != "fastbuild" {
+		fmt.Fprintf(os.Stderr, "same-code: %d device functions equal CMake's\n", kernels)
+		return nil
+	}
 	s.flags = append(s.flags, flagPrefix+"prune=false")
 	if err := s.build(ctx); err != nil {
 		return err

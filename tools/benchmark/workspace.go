@@ -88,7 +88,7 @@ func (w *workspace) generate(ctx context.Context) error {
 func (w *workspace) run(ctx context.Context, verb string, args ...string) (string, error) {
 	argv := []string{w.bazel, "--output_base=" + filepath.Join(w.scratch, "output"), verb}
 	if verb == "build" || verb == "aquery" || verb == "info" {
-		argv = append(argv, "--disk_cache=", "--remote_cache=")
+		argv = append(argv, "--disk_cache=", "--remote_cache=", "--compilation_mode="+w.mode)
 	}
 	return command(ctx, w.root, nil, append(argv, args...)...)
 }
