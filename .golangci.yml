@@ -8,6 +8,9 @@ linters:
       - path: ^(gazelle_ext|tests/gazelle)/
         text: "should be inlined|SA1019: .*bazel-gazelle/v2"
   settings:
+    misspell:
+      # ELF has RELA sections.
+      ignore-rules: [rela]
     staticcheck:
       # ST1005 is off because our errors are whole sentences, often several.
       checks: [all, -ST1000, -ST1003, -ST1005, -ST1016, -ST1020, -ST1021, -ST1022]

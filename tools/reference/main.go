@@ -90,7 +90,7 @@ func render(root string) (string, error) {
 			continue
 		}
 		meaning := ""
-		for _, comment := range flag.Call.Comments.Before {
+		for _, comment := range flag.Call.Before {
 			meaning += strings.TrimPrefix(comment.Token, "#")
 		}
 		page += row(flag.Name(), flag.Attr("build_setting_default"), meaning+choices(flag))
