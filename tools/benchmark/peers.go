@@ -19,7 +19,8 @@ type peer struct {
 	*ours
 	nvcc, hostCompiler string
 	// folder takes the peer's outputs.
-	folder string
+	folder   string
+	compiles []action
 }
 
 func (b *ours) newPeer(ctx context.Context, name string) (builder, error) {
@@ -27,13 +28,15 @@ func (b *ours) newPeer(ctx context.Context, name string) (builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := peer{b, b.absolute(resolve[0].get("--nvcc")), b.absolute(resolve[0].get("--host-compiler")), filepath.Join(b.scratch, name)}
+	p := peer{b, b.absolute(resolve[0].get("--nvcc")), b.absolute(resolve[0].get("--host-compiler")), filepath.Join(b.scratch, name), nil}
+	if p.compiles, err = b.actions(ctx, "CudaAssemble|CudaCxxCompile"); err != nil {
+		return nil, err
+	}
 	switch name {
 	case "torch":
 		return &torchPeer{peer: p}, nil
 	case "cmake":
-		compiles, err := b.actions(ctx, "CudaAssemble|CudaCxxCompile")
-		return &cmakePeer{p, compiles, resolve[0]["--host-flag"]}, err
+		return &cmakePeer{p, resolve[0]["--host-flag"]}, nil
 	}
 	return nil, fmt.Errorf("no peer %q; there are torch and cmake", name)
 }
@@ -72,8 +75,14 @@ func (p *torchPeer) configure(_ context.Context, archs []string) error {
 }
 
 func (p *torchPeer) build(ctx context.Context) error {
+	// The headers of cuBLAS and its kin, which torch includes, need not lie beside nvcc.
+	var folders []string
+	for _, folder := range p.compiles[0]["--system-include"] {
+		folders = append(folders, p.absolute(folder))
+	}
 	// CFLAGS stands in for the interpreter's own -g -O3: the other two write no debug information.
 	env := p.env("CUDA_HOME="+p.toolkit(), "CC="+p.hostCompiler, "CFLAGS=-fPIC", "CXXFLAGS=-fPIC",
+		"CPLUS_INCLUDE_PATH="+strings.Join(folders, ":"),
 		"TORCH_CUDA_ARCH_LIST="+strings.TrimSpace(p.archList), "MAX_JOBS="+strconv.Itoa(runtime.NumCPU()))
 	_, err := command(ctx, filepath.Join(p.root, p.pkg), env,
 		os.Getenv("CUDAEXT_PYTHON"), "setup.py", "build_ext", "--build-temp", p.folder, "--build-lib", p.folder)
@@ -83,7 +92,6 @@ func (p *torchPeer) build(ctx context.Context) error {
 // cmakePeer compiles the same sources with the same options, and is spared the link.
 type cmakePeer struct {
 	peer
-	compiles []action
 	// hostFlags are those of Bazel's C++ toolchain.
 	hostFlags []string
 }
