@@ -158,7 +158,7 @@ func (p *packer) useNVIDIA(library string, c toolkit.Component, major string, wi
 	if len(c.Conda) > 0 {
 		r.conda = c.Conda[0]
 	}
-	if version != "" {
+	if version != "" && version != "0" { // libcufile.so.0 is the soname of cuFile 1, whose header states no version.
 		r.versions = fromVersion(version)
 	}
 	p.requirements[name] = r

@@ -13,7 +13,7 @@ import (
 )
 
 // platformLibraries are those that every manylinux system has.
-var platformLibraries = strings.Fields(`ld-linux-x86-64.so.2 ld-linux-aarch64.so.1 libc.so.6 libm.so.6 libdl.so.2 librt.so.1
+var platformLibraries = strings.Fields(`ld-linux-x86-64.so.2 ld-linux-aarch64.so.1 libc.so.6 libm.so.6 libmvec.so.1 libdl.so.2 librt.so.1
 	libpthread.so.0 libutil.so.1 libresolv.so.2 libnsl.so.1 libanl.so.1 libgcc_s.so.1 libstdc++.so.6 libatomic.so.1 libz.so.1
 	libexpat.so.1 libGL.so.1 libX11.so.6 libXext.so.6 libXrender.so.1 libICE.so.6 libSM.so.6 libglib-2.0.so.0
 	libgobject-2.0.so.0 libgthread-2.0.so.0`)

@@ -177,6 +177,19 @@ Description-Content-Type: text/markdown
 	}
 }
 
+// TestOtherLibraries covers a soname whose number is no release, and glibc's vector mathematics,
+// which gcc links by itself under -ffast-math.
+func TestOtherLibraries(t *testing.T) {
+	t.Chdir(t.TempDir())
+	sh(t, `echo 'int cufile;' | gcc -shared -Wl,-soname,libcufile.so.0 -o libcufile.so.0 -xc -
+echo 'int module;' | gcc -shared -o ops.so -xc - -xnone -Wl,--no-as-needed libcufile.so.0 -lmvec -Wl,-rpath,/$(printf %0300d 0)`)
+	result, archive := build(t, &Spec{Distribution: "My.Project", Version: "1.2.0rc1", Extensions: []Extension{
+		{Path: "ops.so", Module: "ops", Kind: "library", Cudart: "static", Toolkit: "13.0.88"},
+	}})
+	contains(t, result.File, "-manylinux_")
+	contains(t, read(t, archive, info+"METADATA"), "Requires-Dist: nvidia-cufile\n")
+}
+
 func TestImport(t *testing.T) {
 	result, _ := build(t, project(t))
 	const site = "env/lib/python/site-packages"
