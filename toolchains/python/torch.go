@@ -61,6 +61,7 @@ type TorchFlags struct {
 	// StringABI is the value of _GLIBCXX_USE_CXX11_ABI.
 	StringABI int
 	NvccFlags []string
+	Defines   []string
 }
 
 // ReadTorchFlags takes the flags from the files of the torch at dir, so that a new release needs no table.
@@ -88,6 +89,9 @@ func ReadTorchFlags(dir string) (TorchFlags, error) {
 	}
 	for _, match := range quotedFlag.FindAllStringSubmatch(list, -1) {
 		flags.NvccFlags = append(flags.NvccFlags, match[1])
+	}
+	if flags.Defines, err = pybind11Defines(filepath.Join(dir, "lib", "libtorch_python.so")); err != nil {
+		return flags, err
 	}
 	flags.StringABI, err = stringABI(filepath.Join(dir, "lib", "libc10.so"))
 	return flags, err

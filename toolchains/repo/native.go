@@ -83,7 +83,7 @@ func (s *site) torch(ctx context.Context, closure []*python.Dist, cc, dependency
 	linked := libraries("c10", "c10_cuda", "torch", "torch_cpu", "torch_cuda")
 	cc["srcs"] = linked
 	cc["includes"] = []string{home + "/include", home + "/include/torch/csrc/api/include"}
-	cc["defines"] = []string{"TORCH_API_INCLUDE_EXTENSION_H"}
+	cc["defines"] = append(flags.Defines, "TORCH_API_INCLUDE_EXTENSION_H")
 	s.build.add("cc_library", "torch.bindings", attrs{"srcs": libraries("torch_python")})
 	for name, value := range (attrs{
 		"cxx_standard": flags.CxxStandard, "string_abi": flags.StringABI, "cuda_copts": flags.NvccFlags,
