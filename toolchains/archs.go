@@ -39,6 +39,9 @@ var generations = map[string][]int{
 	"Ampere": {80, 86}, "Ada": {89}, "Hopper": {90}, "Blackwell": {100, 103, 120, 121},
 }
 
+// tegra has the Tegra chips, by their names in TORCH_CUDA_ARCH_LIST. CUDA 13 renames sm_101 to sm_110.
+var tegra = map[int]string{53: "Maxwell", 62: "Pascal", 72: "Volta", 87: "Ampere", 101: "Blackwell", 110: "Blackwell"}
+
 // ArchSpellings maps every accepted spelling of an architecture to canonical names: sm_X for a
 // cubin and compute_X for PTX. The key "" gives the default. Supported holds the toolkit's sm_
 // names, and native those of this machine's GPUs.
@@ -67,6 +70,9 @@ func ArchSpellings(supported, native []string) map[string][]string {
 				majors = append(majors, a)
 			}
 			plain = append(plain, a)
+			if name := tegra[a.number]; name != "" {
+				table[name+"+Tegra"] = cubin
+			}
 		}
 	}
 	if len(plain) == 0 {
@@ -156,5 +162,15 @@ func RunsOn(names []string, gpu string, jit bool) bool {
 			return code[0].number == device[0].number
 		}
 		return code[0].number/10 == device[0].number/10 || isPTX && code[0].suffix == ""
+	})
+}
+
+// UnsupportedOnTegra reports whether the GPU is a Tegra chip and none of the names is its own
+// architecture. NVIDIA promises no binary compatibility there, though other code often runs.
+func UnsupportedOnTegra(names []string, gpu string) bool {
+	device := parseArchs([]string{gpu})
+	return len(device) == 1 && tegra[device[0].number] != "" && !slices.ContainsFunc(names, func(name string) bool {
+		name = strings.TrimRight(name, "af")
+		return name == device[0].cubin() || name == device[0].ptx()
 	})
 }

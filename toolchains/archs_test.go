@@ -34,6 +34,17 @@ func TestArchSpellings(t *testing.T) {
 	}
 }
 
+func TestTegra(t *testing.T) {
+	table := ArchSpellings([]string{"sm_80", "sm_87", "sm_110", "sm_110a"}, nil)
+	got, err := ChooseArchs(table, "Ampere+Tegra;Blackwell+Tegra")
+	if strings.Join(got, " ") != "sm_87 sm_110" || err != nil {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if !UnsupportedOnTegra(table[""], "sm_87") || UnsupportedOnTegra(got, "sm_87") || UnsupportedOnTegra(table[""], "sm_86") || UnsupportedOnTegra([]string{"sm_110a"}, "sm_110") {
+		t.Error("only a Tegra chip needs code of its own")
+	}
+}
+
 func TestRunsOn(t *testing.T) {
 	for _, c := range []struct {
 		code, gpu string

@@ -9,7 +9,7 @@ import (
 	"rules_cudaext/toolchains/schema"
 )
 
-// defaultStandard is nvcc's own default since CUDA 12, and the lowest that CCCL 3 accepts.
+// defaultStandard is the lowest that CCCL 3 accepts. nvcc's own default is the host compiler's.
 const defaultStandard = 17
 
 // Reasons collects the choices made.

@@ -214,6 +214,8 @@ func (e *examination) gpus(facts *schema.Toolkit, driver *machine.Driver, noGPU 
 		e.rest.Add("GPU", gpu.Name, fmt.Sprintf("%s, %d MiB", name, gpu.MemoryMiB))
 		if e.GetArchs() != nil && !toolchains.RunsOn(e.GetArchs(), name, jit) {
 			e.warn(fmt.Sprintf("the %s is %s, and with driver %s it can run none of %s.\nBuild with --@rules_cudaext//cuda:archs=%s", gpu.Name, name, driver.Version, strings.Join(e.GetArchs(), " "), name))
+		} else if e.GetArchs() != nil && toolchains.UnsupportedOnTegra(e.GetArchs(), name) {
+			e.warn(fmt.Sprintf("the %s is a Tegra chip, on which NVIDIA supports only machine code for %s itself.\nBuild with --@rules_cudaext//cuda:archs=%[2]s", gpu.Name, name))
 		}
 	}
 }
