@@ -115,8 +115,7 @@ func completeInitOptions(ctx context.Context, dir string, opt *workspace.Options
 	if opt.Archs == "" {
 		opt.Archs = archWithoutGPU
 		if driver, err := machine.Local().Query(ctx); err == nil && len(driver.GPUs) > 0 {
-			gpu := driver.GPUs[0].Capability
-			opt.Archs = fmt.Sprintf("sm_%d%d", gpu.Major, gpu.Minor)
+			opt.Archs = driver.GPUs[0].Arch()
 		}
 	}
 	return nil

@@ -38,7 +38,7 @@ func deviceCode(files []string) []string {
 // checkCode refuses a GPU that can run none of the test's code. Where it can run a part, the test
 // may well choose its kernels by GPU.
 func (t Test) checkCode(archs []string, driver *machine.Driver, gpu machine.GPU) error {
-	arch := fmt.Sprintf("sm_%d%d", gpu.Capability.Major, gpu.Capability.Minor)
+	arch := gpu.Arch()
 	compilesPTX := driver.CUDA == machine.Version{} || !driver.CUDA.Less(t.Toolkit)
 	if len(archs) == 0 || toolchains.RunsOn(archs, arch, compilesPTX) {
 		return nil

@@ -51,7 +51,7 @@ func (t Test) request(driver *machine.Driver) (lease.Request, error) {
 			gpu.MemoryMiB = int(info.Totalram * uint64(info.Unit) >> 20)
 		}
 		offered = append(offered, gpu.String())
-		if gpu.Capability.Less(t.MinCapability) || gpu.MemoryMiB < t.MemoryMiB {
+		if gpu.Capability.Less(t.MinCapability) || gpu.MemoryMiB < t.MemoryMiB || gpu.Alone && t.GPUs > 1 {
 			continue
 		}
 		if err := t.checkCode(archs, driver, gpu); err != nil {

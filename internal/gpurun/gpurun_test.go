@@ -95,6 +95,23 @@ func TestRun(t *testing.T) {
 	}
 }
 
+func TestSeveralMIGInstances(t *testing.T) {
+	for _, c := range []struct {
+		driver, profile string
+		gpus, status    int
+		says            string
+	}{
+		{"570.86.10", "3g.20gb", 2, 0, "MIG-1,MIG-2"},
+		{"550.54.15", "3g.20gb", 1, 0, "MIG-1"},
+		{"550.54.15", "3g.20gb", 2, 1, "for gpus = 1 only"},
+		{"570.86.10", "1c.3g.20gb", 2, 1, "for gpus = 1 only"},
+	} {
+		files := mock.Files("12.8", "GPU-a, "+c.driver+", 8.0, 40960, Default, Enabled, A100")
+		files["smi/list"] = fmt.Sprintf("GPU 0: A100 (UUID: GPU-a)\n  MIG %s Device 0: (UUID: MIG-1)\n  MIG %[1]s Device 1: (UUID: MIG-2)\n", c.profile)
+		expect(t, launcher(mock.Write(t, t.TempDir(), files), Test{GPUs: c.gpus}, "echo $CUDA_VISIBLE_DEVICES"), c.status, c.says)
+	}
+}
+
 func TestDeviceCode(t *testing.T) {
 	root := mock.Write(t, twoGPUs(t), map[string]string{"k.cu": "__global__ void k() {}\n", "script": "#!/bin/sh\n"})
 	build := func(code string) string {

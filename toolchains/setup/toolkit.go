@@ -274,7 +274,7 @@ func NativeArchs(driver *machine.Driver) []string {
 	}
 	names := make([]string, len(driver.GPUs))
 	for i, gpu := range driver.GPUs {
-		names[i] = fmt.Sprintf("sm_%d%d", gpu.Capability.Major, gpu.Capability.Minor)
+		names[i] = gpu.Arch()
 	}
 	return names
 }

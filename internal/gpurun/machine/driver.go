@@ -30,9 +30,16 @@ type GPU struct {
 	Capability Version
 	MemoryMiB  int  // 0 for a GPU that uses the machine's own memory
 	OneProcess bool // its compute mode admits one process at a time
+	Alone      bool // a process that uses it may not see the other GPUs that it is given
 }
 
+// Arch is its architecture, such as sm_90.
+func (g GPU) Arch() string { return fmt.Sprintf("sm_%d%d", g.Capability.Major, g.Capability.Minor) }
+
 func (g GPU) String() string {
+	if g.Alone {
+		return fmt.Sprintf("%s (compute capability %s, %d MiB, for gpus = 1 only)", g.Name, g.Capability, g.MemoryMiB)
+	}
 	return fmt.Sprintf("%s (compute capability %s, %d MiB)", g.Name, g.Capability, g.MemoryMiB)
 }
 
@@ -141,7 +148,7 @@ func (s smi) query(ctx context.Context) (*Driver, error) {
 			if err != nil {
 				return nil, err
 			}
-			driver.GPUs = append(driver.GPUs, instances(gpu, listing)...)
+			driver.GPUs = append(driver.GPUs, instances(gpu, listing, driver.Version)...)
 		default:
 			driver.GPUs = append(driver.GPUs, gpu)
 		}
@@ -155,8 +162,12 @@ func (s smi) query(ctx context.Context) (*Driver, error) {
 
 var instanceLine = regexp.MustCompile(`MIG (\S*?(\d+)gb\S*)\s+Device\s+\d+: \(UUID: (MIG-[^)]+)\)`)
 
+// severalInstances is the first driver that shows a process more than one MIG instance.
+const severalInstances = 570
+
 // instances returns the MIG instances that `nvidia-smi -L` lists under gpu.
-func instances(gpu GPU, listing string) []GPU {
+func instances(gpu GPU, listing, driverVersion string) []GPU {
+	branch, _ := ParseVersion(driverVersion)
 	_, listing, _ = strings.Cut(listing, "(UUID: "+gpu.UUID+")")
 	listing, _, _ = strings.Cut(listing, "\nGPU ")
 	var found []GPU
@@ -165,6 +176,8 @@ func instances(gpu GPU, listing string) []GPU {
 		instance := gpu
 		// A profile's name rounds its memory up. Read as decimal gigabytes, it is close to what there is.
 		instance.UUID, instance.Name, instance.MemoryMiB = match[3], gpu.Name+" MIG "+match[1], gigabytes*1e9>>20
+		// Of the slices of one instance, named like 1c.3g.20gb, every driver shows only one.
+		instance.Alone = branch.Major < severalInstances || strings.Contains(match[1], "c.")
 		found = append(found, instance)
 	}
 	return found
