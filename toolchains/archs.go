@@ -134,7 +134,7 @@ func ChooseArchs(table map[string][]string, list string) ([]string, error) {
 	for _, word := range words {
 		found, ok := table[word]
 		if !ok && word == "native" {
-			return nil, fmt.Errorf("%q needs a GPU in this machine that the toolkit supports", word)
+			return nil, fmt.Errorf("%q needs a GPU in this machine that the toolkit supports; name the architecture, as in sm_90", word)
 		} else if !ok {
 			all := table["all"]
 			return nil, fmt.Errorf("%q is not an architecture of this toolkit, which has %s", word, strings.Join(all[:max(len(all)-1, 0)], ", "))

@@ -53,7 +53,7 @@ func ParseHostFlags(flags []string) (HostFlags, error) {
 		case match != nil:
 			standard, ok := standards[match[2]]
 			if !ok {
-				return HostFlags{}, fmt.Errorf("%s, from the C++ toolchain or --cxxopt, names no C++ standard; use --cxxopt=-std=c++17", flag)
+				return HostFlags{}, fmt.Errorf("%s names no C++ standard; write one such as -std=c++17", flag)
 			}
 			parsed.Standard, parsed.GNU = standard, match[1] == "gnu"
 		case flag != "":

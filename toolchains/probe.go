@@ -28,7 +28,7 @@ type Pair struct {
 func Probe(ctx context.Context, pair Pair) (*schema.Resolution, error) {
 	host, err := ParseHostFlags(pair.HostFlags)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the C++ toolchain or --cxxopt: %w", err)
 	}
 	dir, err := os.MkdirTemp("", "cudaext-probe-")
 	if err != nil {

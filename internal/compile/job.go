@@ -68,7 +68,7 @@ func (j *job) output(ctx context.Context, argv ...string) ([]byte, error) {
 		if !killed.MatchString(exit.String()) && !killed.Match(text) {
 			return nil, &toolError{filepath.Base(argv[0]), text}
 		}
-		return nil, fmt.Errorf("%s: %s was killed, perhaps for lack of memory: %w\n%s", j.Source, argv[0], err, text)
+		return nil, fmt.Errorf("%s: %s was killed, perhaps for lack of memory; if so, lower --jobs: %w\n%s", j.Source, argv[0], err, text)
 	}
 	return text, err
 }

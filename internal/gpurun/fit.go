@@ -26,7 +26,7 @@ func (t Test) request(driver *machine.Driver) (lease.Request, error) {
 		return request, &machine.Problem{
 			Kind:   machine.OldDriver,
 			Cause:  fmt.Sprintf("driver %s supports CUDA %s, and %s was built with CUDA %s", driver.Version, driver.CUDA, t.Label, t.Toolkit),
-			Remedy: fmt.Sprintf("Update the driver, or build with cuda.toolkit(version = \"%s\") in MODULE.bazel.", driver.CUDA),
+			Remedy: fmt.Sprintf("Update the driver, or build with cuda.toolkit(version = \"%d\") in MODULE.bazel.", driver.CUDA.Major),
 		}
 	}
 

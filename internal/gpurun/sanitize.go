@@ -64,7 +64,7 @@ func sanitize(test Test, env []string, held *os.File, log io.Writer) (int, error
 		}
 	}
 	if status == 0 && len(summaries) == 0 && !sharded() {
-		return 0, fmt.Errorf("compute-sanitizer gave no summary for %s, so nothing is known to have been checked", test.Label)
+		return 0, fmt.Errorf("compute-sanitizer gave no summary for %s, so nothing is known to have been checked.\nIf it makes no CUDA call, give it gpus = 0", test.Label)
 	}
 	return status, nil
 }

@@ -137,7 +137,7 @@ func release(version string) string {
 
 func (p *packer) useNVIDIA(library string, c toolkit.Component, major string, windows bool) error {
 	if p.loader.CUDA == 0 {
-		return fmt.Errorf("%s needs %s, but is built with CUDA disabled, so the package that has that library is unknown", p.Module, library)
+		return fmt.Errorf("%s needs %s, but is built with CUDA disabled, so the package that has that library is unknown.\nBuild the wheel with --@rules_cudaext//cuda:enable=true, or put that dependency in if_cuda([...])", p.Module, library)
 	}
 	name, folders := nvidiaWheel(c, p.loader.CUDA, windows)
 	if c.Name == cudart.Name {
@@ -175,7 +175,7 @@ func (w *wheel) admit(b *binary) error {
 		return fmt.Errorf("%s is %s, which must come from the user's driver.\nTake it out of data, and add @cuda//:driver to the extension's deps", b.path, b.name)
 	}
 	if w.platform != "" && w.platform != b.platform {
-		return fmt.Errorf("%s is for %s, and the rest of the wheel for %s", b.path, b.platform, w.platform)
+		return fmt.Errorf("%s is for %s, and the rest of the wheel for %s.\nTake it out of data, or choose it by platform with select()", b.path, b.platform, w.platform)
 	}
 	w.platform = b.platform
 	w.versions = append(w.versions, slices.DeleteFunc(slices.Clone(b.versions), func(v objfile.Version) bool {

@@ -96,7 +96,7 @@ func neededPython(extensions []Extension) (python, error) {
 		} else if e.Kind == "module" {
 			m := extensionSuffix.FindStringSubmatch(e.Path)
 			if m == nil {
-				return exact, fmt.Errorf("%s is not named as a CPython module, so its wheel tag is unknown", filepath.Base(e.Path))
+				return exact, fmt.Errorf("%s is not named as a CPython module, so its wheel tag is unknown.\nBuild it for CPython, with cuda.python(version = ...)", filepath.Base(e.Path))
 			}
 			exact = python{toolchains.ParseVersion(m[1]).Part(0), "cp3" + m[1] + m[2]}
 		}

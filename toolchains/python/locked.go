@@ -41,7 +41,7 @@ func (i *Interpreter) Install(ctx context.Context, s store.Store, requirements *
 		return "", err
 	}
 	if _, ok := pins[name]; !ok {
-		return "", fmt.Errorf("the marker of %s in %s excludes Python %s on this platform", name, requirements.Origin, i.Version())
+		return "", fmt.Errorf("the marker of %s in %s excludes Python %s on this platform; lock it for this one, or remove it from deps", name, requirements.Origin, i.Version())
 	}
 	pip := store.Pip{Python: i.Executable, Options: requirements.Options, Fits: i.Fits}
 	closure, err := i.Closure(name, func(names []string) (map[string]*Dist, error) {

@@ -6,6 +6,9 @@ _UNKNOWN = """{origin} asks for the architecture {word}, which CUDA {version} do
 It has: {known}.
 Name one of those, as in {remedy}, or choose another toolkit with cuda.toolkit(version = ...)."""
 
+_NO_GPU = """{origin} asks for "native", which needs a GPU in this machine that CUDA {version} supports.
+Name the architecture, as in {remedy}. `cudaext doctor` shows the driver and the GPUs."""
+
 def _order(arch):
     number = arch.partition("_")[2]
     return (int(number.rstrip("af")), number, arch)
@@ -34,7 +37,7 @@ def target_archs(ctx, cuda):
     for word in words:
         if not cuda.archs.get(word):
             known = sort_archs([name for name in cuda.archs if name.startswith("sm_") and cuda.archs[name] == [name]])
-            fail(_UNKNOWN.format(
+            fail((_NO_GPU if word == "native" else _UNKNOWN).format(
                 origin = "The archs attribute of %s" % ctx.label if ctx.attr.archs else "--@rules_cudaext//cuda:archs",
                 word = repr(word),
                 version = cuda.version,

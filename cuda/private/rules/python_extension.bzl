@@ -57,7 +57,7 @@ def _version_script(ctx, symbols):
 
 def _python_extension_impl(ctx):
     if not ctx.attr.imports:
-        fail("%s: imports is empty, but its first folder says where the module goes" % ctx.label)
+        fail("%s: imports is empty, but its first folder says where the module goes: name one, or leave imports out" % ctx.label)
     module_name = ctx.attr.module_name or ctx.label.name
     package, dot, name = module_name.rpartition(".")
     folder = _module_folder(ctx, module_name)
