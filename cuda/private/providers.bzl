@@ -22,14 +22,12 @@ ResolutionInfo = provider(
 PythonExtensionInfo = provider(
     doc = "A linked Python extension.",
     fields = {
-        "archs": "The GPU architectures of all its code, as sm_X and compute_X.",
         "cudart": "How it links the CUDA runtime: `static`, `shared`, `dependency` or `none`.",
         "file": "The shared object.",
         "kind": "`module`, or `library` for a file with no init function.",
         "limited_api": "The oldest Python whose limited API it keeps to, or an empty string.",
         "linking_context": "What it was linked against.",
         "module_name": "Its dotted import name.",
-        "packages": "The Python packages that it was compiled against, as a dict from name to version.",
         "preload": "The Python modules to import before it, so that their libraries are loaded.",
         "toolkit_version": "The toolkit's version, or an empty string when CUDA is disabled.",
     },

@@ -41,9 +41,6 @@ type Binary struct {
 	hiddenModules []string
 }
 
-// Versions lists the symbol versions that the file needs.
-func (b *Binary) Versions() []objfile.Version { return b.versions }
-
 // Inspect describes a program, a shared object or an object file.
 func Inspect(path string) (*Binary, error) {
 	b := &Binary{}

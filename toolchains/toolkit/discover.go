@@ -18,9 +18,6 @@ type Place struct {
 	Named bool
 }
 
-// DiscoveryVariables are the environment variables that Places reads.
-var DiscoveryVariables = []string{"CUDA_HOME", "CUDA_PATH", "PATH", "CONDA_PREFIX", "VIRTUAL_ENV"}
-
 // Places lists where to look for an installed toolkit, most deliberate first. Sites are the
 // Python environment's package folders, and system is the root of the file system.
 func Places(getenv func(string) string, sites []string, system string) []Place {

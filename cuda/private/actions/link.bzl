@@ -5,7 +5,6 @@ load("//cuda/private:providers.bzl", "ResolutionInfo")
 load("//cuda/private/rules:common.bzl", "expand_options")
 load("//cuda/private/rules:cuda_toolchain.bzl", "TOOLCHAIN_TYPE")
 load("//cuda/private/rules:cudart.bzl", "choose_cudart")
-load(":archs.bzl", "sort_archs")
 load(":device_link.bzl", "HAS_DEVICE_LINK", "archives_of", "device_link")
 load(":linkcheck.bzl", "check_link", "describe_link", "prepare_link")
 
@@ -68,7 +67,7 @@ def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inpu
 
     Returns:
       A struct with `file`, `shared_libraries` (which it needs at run time), `linking_context`,
-      `cudart` (the kind of runtime), `archs`, and the target's `output_groups` with the link's checks.
+      `cudart` (the kind of runtime), and the target's `output_groups` with the link's checks.
     """
     dependencies = compiled.cuda_info.linked.to_list()
     libraries = compiled.cuda_info.libraries.to_list()
@@ -122,7 +121,6 @@ def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inpu
     file = outputs.executable or shared.resolved_symlink_dynamic_library or shared.dynamic_library
     checked = check_link(ctx, cc, link, file, module_name, python)
     return struct(
-        archs = sort_archs([arch for library in libraries for arch in library.archs]),
         cudart = cudart,
         file = file,
         linking_context = linking_context,

@@ -20,11 +20,9 @@ def _cuda_dependency_impl(ctx):
         label = ctx.label,
         module_deps = tuple(providers_of(CcInfo, ctx.attr.module_deps)),
         module_name_macro = ctx.attr.module_name_macro,
-        package = ctx.attr.package,
         preload = tuple(ctx.attr.preload),
         string_abi = ctx.attr.string_abi,
         transitive_sources = py_info.transitive_sources,
-        version = ctx.attr.version,
     )
     return [
         DefaultInfo(runfiles = merge_runfiles(ctx, ctx.attr.deps)),
