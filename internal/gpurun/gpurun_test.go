@@ -58,7 +58,7 @@ func expect(t *testing.T, cmd *exec.Cmd, status int, says string) {
 }
 
 func twoGPUs(t testing.TB) string {
-	return mock.Write(t, t.TempDir(), mock.Files("12.8", mock.GPU(0, "7.5", 8000), mock.GPU(1, "9.0", 16000)))
+	return testenv.WriteFiles(t, t.TempDir(), mock.Files("12.8", mock.GPU(0, "7.5", 8000), mock.GPU(1, "9.0", 16000)))
 }
 
 func TestRun(t *testing.T) {
@@ -108,12 +108,12 @@ func TestSeveralMIGInstances(t *testing.T) {
 	} {
 		files := mock.Files("12.8", "GPU-a, "+c.driver+", 8.0, 40960, Default, Enabled, A100")
 		files["smi/list"] = fmt.Sprintf("GPU 0: A100 (UUID: GPU-a)\n  MIG %s Device 0: (UUID: MIG-1)\n  MIG %[1]s Device 1: (UUID: MIG-2)\n", c.profile)
-		expect(t, launcher(mock.Write(t, t.TempDir(), files), Test{GPUs: c.gpus}, "echo $CUDA_VISIBLE_DEVICES"), c.status, c.says)
+		expect(t, launcher(testenv.WriteFiles(t, t.TempDir(), files), Test{GPUs: c.gpus}, "echo $CUDA_VISIBLE_DEVICES"), c.status, c.says)
 	}
 }
 
 func TestDeviceCode(t *testing.T) {
-	root := mock.Write(t, twoGPUs(t), map[string]string{"k.cu": "__global__ void k() {}\n", "script": "#!/bin/sh\n"})
+	root := testenv.WriteFiles(t, twoGPUs(t), map[string]string{"k.cu": "__global__ void k() {}\n", "script": "#!/bin/sh\n"})
 	build := func(code string) string {
 		nvcc := exec.Command(filepath.Join(testenv.Toolkit(t), "bin/nvcc"), "-c", "k.cu", "-o", code, "-gencode=arch=compute_80,code="+code)
 		nvcc.Dir = root
@@ -140,7 +140,7 @@ func TestUnlistedDriverIsPutOnTheTestsPath(t *testing.T) {
 	files := mock.Files("13.0", mock.GPU(0, "9.0", 1000))
 	delete(files, "usr/lib/libcuda.so.1")
 	files["usr/local/nvidia/lib64/libcuda.so.1"] = ""
-	root := mock.Write(t, t.TempDir(), files)
+	root := testenv.WriteFiles(t, t.TempDir(), files)
 	expect(t, launcher(root, Test{GPUs: 1}, `echo "[$LD_LIBRARY_PATH]"`), 0, "["+root+"/usr/local/nvidia/lib64]")
 }
 
@@ -161,7 +161,7 @@ func TestAPassNeedsACaseThatRan(t *testing.T) {
 }
 
 func TestSanitizer(t *testing.T) {
-	root := mock.Write(t, twoGPUs(t), map[string]string{"sanitizer": `#!/bin/sh
+	root := testenv.WriteFiles(t, twoGPUs(t), map[string]string{"sanitizer": `#!/bin/sh
 echo "$* caching=$PYTORCH_NO_CUDA_MEMORY_CACHING"
 while [ "${1#--}" != "$1" ]; do
   case $1 in --log-file=*) echo "========= $REPORT" >"${1#*=}" ;; esac
@@ -228,7 +228,7 @@ func TestLeaseLastsAsLongAsTheTestsProcesses(t *testing.T) {
 	if note, _ := bufio.NewReader(notes).ReadString('\n'); !strings.Contains(note, "in use by //:t") {
 		t.Errorf("note = %q", note)
 	}
-	mock.Write(t, root, map[string]string{"go": ""})
+	testenv.WriteFiles(t, root, map[string]string{"go": ""})
 	if err := next.Wait(); err != nil {
 		t.Errorf("ran beside a process of the killed test: %v", err)
 	}
@@ -238,7 +238,7 @@ func TestLeaseLastsAsLongAsTheTestsProcesses(t *testing.T) {
 // and ends, and the log must show no GPU overbooked at any point.
 func TestCrowd(t *testing.T) {
 	const capacity = 8000
-	root := mock.Write(t, t.TempDir(), mock.Files("13.0", mock.GPU(0, "9.0", capacity), mock.GPU(1, "9.0", capacity), mock.GPU(2, "9.0", capacity)))
+	root := testenv.WriteFiles(t, t.TempDir(), mock.Files("13.0", mock.GPU(0, "9.0", capacity), mock.GPU(1, "9.0", capacity), mock.GPU(2, "9.0", capacity)))
 	log := filepath.Join(root, "log")
 	jobs := make(chan int)
 	done := make(chan struct{})

@@ -12,14 +12,15 @@ import (
 	"testing"
 )
 
-// WriteFiles writes each file below dir, and makes it executable.
-func WriteFiles(t testing.TB, dir string, files map[string]string) {
+// WriteFiles writes each file below dir, makes it executable, and returns dir.
+func WriteFiles(t testing.TB, dir string, files map[string]string) string {
 	t.Helper()
 	for name, text := range files {
 		path := filepath.Join(dir, name)
 		check(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		check(t, os.WriteFile(path, []byte(text), 0o755))
 	}
+	return dir
 }
 
 // Wheel writes a pure Python wheel of version 1.0 into dir, and returns its SHA-256. Metadata is

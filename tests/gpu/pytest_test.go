@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"rules_cudaext/internal/gpurun/mock"
+	"rules_cudaext/internal/testenv"
 )
 
 type files = map[string]string
@@ -31,8 +31,8 @@ func newRunner(t *testing.T, template string, work any, declared, undeclared fil
 
 	r := runner{source: t.TempDir()}
 	r.root = filepath.Join(r.source, "out/t.runfiles/_main")
-	mock.Write(t, r.source, declared)
-	mock.Write(t, r.source, undeclared)
+	testenv.WriteFiles(t, r.source, declared)
+	testenv.WriteFiles(t, r.source, undeclared)
 	for name := range declared {
 		link := filepath.Join(r.root, name)
 		if err := os.MkdirAll(filepath.Dir(link), 0o755); err != nil {

@@ -32,6 +32,13 @@ func (c *Choice) Facts() *schema.Toolkit {
 	return &schema.Toolkit{Version: c.Version, Origin: c.Origin}
 }
 
+// is reports whether the toolkit has the version asked for, if any is. A release and its nvcc differ
+// in the third number: 13.0.2 has nvcc 13.0.88.
+func (c *Choice) is(version string) bool {
+	want := toolchains.ParseVersion(version)
+	return toolchains.ParseVersion(c.Version).Within(want[:min(len(want), 2)])
+}
+
 func (s *Setup) mendToolkit() string {
 	if name, _, overridden := strings.Cut(s.Toolkits[0].From, "="); overridden {
 		return "Set " + name + " to a toolkit's folder, such as /usr/local/cuda, or to a version to download, such as 13.0"
@@ -78,8 +85,7 @@ func (s *Setup) ChooseToolkit(ctx context.Context, index int) (*Choice, error) {
 			return nil, err
 		}
 	}
-	// A release and its nvcc differ in the third number: 13.0.2 has nvcc 13.0.88.
-	if want := toolchains.ParseVersion(tag.Version); !toolchains.ParseVersion(choice.Version).Within(want[:min(len(want), 2)]) {
+	if !choice.is(tag.Version) {
 		return nil, fmt.Errorf("%s asks for version %s, but the toolkit is %s; change or remove the version", from, tag.Version, toolchains.DescribeToolkit(choice.Facts()))
 	}
 	if choice.Lock != nil && len(lock.Select(choice.Lock, s.Platform, toolkit.Compiler)) == 0 {
@@ -193,7 +199,7 @@ func (s *Setup) chooseInstalled(ctx context.Context, tag Toolkit, torch *schema.
 }
 
 func (s *Setup) fits(ctx context.Context, choice *Choice, version string, torch *schema.Torch, compiler *schema.Compiler) error {
-	if want := toolchains.ParseVersion(version); !toolchains.ParseVersion(choice.Version).Within(want[:min(len(want), 2)]) {
+	if !choice.is(version) {
 		return fmt.Errorf("it is CUDA %s, and %s is asked for", choice.Version, version)
 	}
 	facts, err := toolkit.Probe(ctx, toolkit.ReadLayout(s.Platform, choice.Root), choice.Origin)

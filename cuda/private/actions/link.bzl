@@ -2,7 +2,7 @@
 
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("//cuda/private:providers.bzl", "ResolutionInfo")
-load("//cuda/private/rules:common.bzl", "expand_options")
+load("//cuda/private/rules:common.bzl", "expand_options", "shared_libraries")
 load("//cuda/private/rules:cuda_toolchain.bzl", "TOOLCHAIN_TYPE")
 load("//cuda/private/rules:cudart.bzl", "choose_cudart")
 load(":device_link.bzl", "HAS_DEVICE_LINK", "archives_of", "device_link")
@@ -125,10 +125,5 @@ def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inpu
         file = file,
         linking_context = linking_context,
         output_groups = compiled.output_groups | {"_validation": depset([checked], transitive = [compiled.output_groups["_validation"]])},
-        shared_libraries = [
-            library.dynamic_library
-            for linker_input in linker_inputs
-            for library in linker_input.libraries
-            if library.dynamic_library and not (library.static_library or library.pic_static_library)
-        ],
+        shared_libraries = shared_libraries(linker_inputs),
     )

@@ -24,6 +24,15 @@ def providers_of(provider, targets):
     """Returns `provider` from each of the targets that has it."""
     return [target[provider] for target in targets if provider in target]
 
+def shared_libraries(linker_inputs):
+    """Returns the libraries among `linker_inputs` that are needed at run time."""
+    return [
+        library.dynamic_library
+        for linker_input in linker_inputs
+        for library in linker_input.libraries
+        if library.dynamic_library and not (library.static_library or library.pic_static_library)
+    ]
+
 def merge_runfiles(ctx, targets, files = []):
     """Returns runfiles with `files` and the runfiles of `targets`."""
     return ctx.runfiles(files).merge_all([target[DefaultInfo].default_runfiles for target in targets])

@@ -4,7 +4,7 @@ load("@bazel_skylib//lib:paths.bzl", "paths")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("@rules_python//python:py_info.bzl", "PyInfo")
 load("//cuda/private:providers.bzl", "PythonExtensionInfo")
-load(":common.bzl", "providers_of")
+load(":common.bzl", "providers_of", "shared_libraries")
 
 WheelContentsInfo = provider(
     doc = "The parts of a wheel below a target. Each field is a depset.",
@@ -33,13 +33,7 @@ _VERSION_HEADERS = {name: None for name in [
 _PACKAGE_TAG = "pypi_name="
 
 def _shared_libraries(linking_contexts):
-    return tuple([
-        library.dynamic_library
-        for context in linking_contexts
-        for linker_input in context.linker_inputs.to_list()
-        for library in linker_input.libraries
-        if library.dynamic_library and not (library.static_library or library.pic_static_library)
-    ])
+    return tuple([f for context in linking_contexts for f in shared_libraries(context.linker_inputs.to_list())])
 
 def _targets(attrs, *names):
     return [target for name in names if type(getattr(attrs, name, None)) == "list" for target in getattr(attrs, name) if type(target) == "Target"]

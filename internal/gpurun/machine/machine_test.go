@@ -14,6 +14,7 @@ import (
 
 	"rules_cudaext/internal/gpurun/machine"
 	"rules_cudaext/internal/gpurun/mock"
+	"rules_cudaext/internal/testenv"
 )
 
 type files = map[string]string
@@ -25,7 +26,7 @@ func healthy(t *testing.T, with files, without ...string) machine.Machine {
 		maps.DeleteFunc(all, func(name, _ string) bool { return strings.HasPrefix(name, prefix) })
 	}
 	maps.Copy(all, with)
-	return machine.Machine{Root: mock.Write(t, t.TempDir(), all), Getenv: func(string) string { return "" }}
+	return machine.Machine{Root: testenv.WriteFiles(t, t.TempDir(), all), Getenv: func(string) string { return "" }}
 }
 
 func failingSMI(text, status string) files {
@@ -151,11 +152,11 @@ func TestQueryCached(t *testing.T) {
 	expect("at first", 1)
 	expect("unchanged", 1)
 	for i, change := range []files{{"usr/lib/libcuda.so.1": "newer"}, {"dev/nvidia1": ""}, {"proc/sys/kernel/random/boot_id": "2"}, {"proc/self/cgroup": "0::/job2"}} {
-		mock.Write(t, m.Root, change)
+		testenv.WriteFiles(t, m.Root, change)
 		expect("after a change", i+2)
 	}
 	entries, _ := filepath.Glob(folder + "/*")
-	mock.Write(t, "/", files{entries[0]: `{"Key": "cut sho`})
+	testenv.WriteFiles(t, "/", files{entries[0]: `{"Key": "cut sho`})
 	expect("after a writer was killed", 6)
 
 	if err := os.Remove(m.Path("usr/lib/libcuda.so.1")); err != nil {

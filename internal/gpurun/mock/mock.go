@@ -4,10 +4,7 @@ package mock
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
-	"testing"
 )
 
 // GPU returns nvidia-smi's row for GPU number n, whose UUID is UUID(n).
@@ -38,19 +35,4 @@ case $1 in --query-gpu=*) cat smi/gpus ;; -q) cat smi/report ;; -L) cat smi/list
 		files[card+"vendor"], files[card+"class"], files[fmt.Sprintf("dev/nvidia%d", n)] = "0x10de\n", "0x030200\n", ""
 	}
 	return files
-}
-
-// Write puts files under root, all executable, and returns root.
-func Write(t testing.TB, root string, files map[string]string) string {
-	t.Helper()
-	for name, text := range files {
-		file := filepath.Join(root, name)
-		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(file, []byte(text), 0o755); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return root
 }
