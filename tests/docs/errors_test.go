@@ -47,8 +47,8 @@ func TestQuotedMessagesExist(t *testing.T) {
 	sources := product(t)
 	for _, cell := range cells {
 		for _, message := range quoted.FindAllSubmatch(cell[1], -1) {
-			// "..." is a placeholder, as Go, Starlark or Python writes one.
-			pattern := strings.ReplaceAll(regexp.QuoteMeta(string(message[1])), `\.\.\.`, `\S+`)
+			// "..." stands for placeholders, on the same line.
+			pattern := strings.ReplaceAll(regexp.QuoteMeta(string(message[1])), `\.\.\.`, `.+`)
 			if !strings.Contains(sources, string(message[1])) && !regexp.MustCompile(pattern).MatchString(sources) {
 				t.Errorf("docs/errors.md quotes %q, which no source has", message[1])
 			}
