@@ -1,6 +1,7 @@
 package toolkit
 
 import (
+	"debug/elf"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,6 +20,9 @@ type Layout struct {
 	// compiler finds its headers unaided, and they lie among all the others.
 	System bool
 }
+
+// Files maps a path in the one layout that builds use to the file that stands there.
+type Files map[string]string
 
 // debianHome is where Debian keeps the programs that /usr/bin/nvcc, a script, starts.
 const debianHome = "lib/nvidia-cuda-toolkit"
@@ -206,6 +210,115 @@ func (l Layout) toolFiles(c Component) (Files, error) {
 		}
 	}
 	return files, nil
+}
+
+// SharedLibraries returns the libraries that match the patterns, from the first of dirs that has
+// any. Each is under lib/ by its soname, which is the name that the loader looks for.
+func SharedLibraries(dirs []string, patterns ...string) Files {
+	files := Files{}
+	for _, dir := range dirs {
+		entries, _ := os.ReadDir(dir) // An unreadable folder holds none.
+		for _, entry := range entries {
+			stem, _, shared := strings.Cut(strings.TrimPrefix(entry.Name(), "lib"), ".so")
+			if path := filepath.Join(dir, entry.Name()); shared && matchesAny(patterns, stem) {
+				if name := soname(path); name != "" {
+					files.merge(Files{"lib/" + name: path})
+				}
+			}
+		}
+		if len(files) > 0 {
+			break
+		}
+	}
+	return files
+}
+
+// NeededLibraries returns, under lib/, all that the libraries at paths load from dirs.
+func NeededLibraries(paths, dirs []string) Files {
+	files := Files{}
+	for queue := slices.Clone(paths); len(queue) > 0; queue = queue[1:] {
+		needed, _ := dynamicStrings(queue[0], elf.DT_NEEDED)
+		for _, name := range needed {
+			if path := find(dirs, name); path != "" && files["lib/"+name] == "" && filepath.Base(name) == name {
+				files["lib/"+name], queue = path, append(queue, path)
+			}
+		}
+	}
+	return files
+}
+
+// soname returns "" for a file that is not a library, such as a linker script.
+func soname(path string) string {
+	names, isELF := dynamicStrings(path, elf.DT_SONAME)
+	if !isELF {
+		return ""
+	}
+	return filepath.Base(append(names, path)[0])
+}
+
+func dynamicStrings(path string, tag elf.DynTag) (values []string, isELF bool) {
+	file, err := elf.Open(path)
+	if err != nil {
+		return nil, false
+	}
+	defer func() { _ = file.Close() }()
+	values, err = file.DynString(tag)
+	return values, err == nil
+}
+
+func (f Files) merge(other Files) {
+	for name, path := range other {
+		if _, taken := f[name]; !taken {
+			f[name] = path
+		}
+	}
+}
+
+// maxDepth bounds a tree of headers, so that a loop of links ends.
+const maxDepth = 24
+
+// AddTree puts the files below dir under prefix, following links. Keep, if set, picks among the
+// entries of dir itself. Bazel's own files are left out: they would split the package.
+func (f Files) AddTree(prefix, dir string, keep func(name string) bool) error {
+	if strings.Count(prefix, "/") > maxDepth {
+		return fmt.Errorf("%s is more than %d folders deep; remove the link that leads back up", dir, maxDepth)
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name, path := entry.Name(), filepath.Join(dir, entry.Name())
+		if keep != nil && !keep(name) || name == "BUILD" || name == "BUILD.bazel" {
+			continue
+		}
+		switch info, err := os.Stat(path); {
+		case errors.Is(err, fs.ErrNotExist): // A link into a package that is not installed.
+		case err != nil:
+			return err
+		case info.IsDir():
+			if err := f.AddTree(prefix+"/"+name, path, nil); err != nil {
+				return err
+			}
+		default:
+			f.merge(Files{prefix + "/" + name: path})
+		}
+	}
+	return nil
+}
+
+// Link makes the files appear under dir.
+func (f Files) Link(dir string) error {
+	for name, path := range f {
+		link := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(link), 0o755); err != nil {
+			return err
+		}
+		if err := os.Symlink(path, link); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // systemProfile stands in for Debian's nvcc.profile, which names the system's folders outright.
