@@ -52,6 +52,8 @@ const (
 	isAnonymous // defines a class with no name
 	isJudged    // isPassive has been worked out
 	isPassive   // see isPassiveClass
+	isDormant   // see abstract.go
+	hasIdle     // the classes of its idle parameters are only declared
 )
 
 // extent says how much of a declaration goes into the output.

@@ -200,8 +200,11 @@ func (g *generator) define(namespace, name string, params []string, tail string)
 
 func (g *generator) function(namespace string) {
 	name, params := choose(g, "f", "g"), []string{g.parameter(g.types)}
-	if g.IntN(3) == 0 {
+	switch g.IntN(6) {
+	case 0, 1:
 		params = append(params, g.parameter(g.types))
+	case 2:
+		params[0] = choose(g, g.types...) + "*"
 	}
 	if g.define(namespace, name, params, choose(g, "", "", "", ", char = 0")) {
 		g.functions = append(g.functions, "::"+namespace+"::"+name)
@@ -228,7 +231,8 @@ func (g *generator) probes() {
 	for i := range 1 + g.IntN(6) {
 		name := choose(g, "f", "g")
 		qualified := choose(g, append(g.functions, name)...)
-		expression := choose(g, name+"(x)", name+"(x, y)", qualified+"(x)", qualified+"(x, y)", qualified+"({x})", "x."+name+"()", "x."+name+"(y)",
+		expression := choose(g, name+"(x)", name+"(x, y)", qualified+"(x)", qualified+"(x, y)", qualified+"({x})", qualified+"(&x)", qualified+"(nullptr, y)", name+"(&x)",
+			"x."+name+"()", "x."+name+"(y)",
 			"x + y", "x == y", "x << y", "-x", trait+"<X>::get()", trait+"<typename X::type>::get()")
 		fmt.Fprintf(&g.user, "template <class X, class Y> auto p%[1]d(X x, Y y, int) -> decltype(int(%[2]s)) { return int(%[2]s); }\n"+
 			"template <class X, class Y> int p%[1]d(X, Y, long) { return -1; }\n", i, expression)

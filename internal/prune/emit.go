@@ -63,7 +63,7 @@ func (p *pruner) mark(fates []fate, d *decl) {
 		fates[d.nameAt+1] = semicolon
 	case d.extent < whole && d.hasFunctionBody():
 		fill(fates, span{d.lo, d.body}, copied)
-		if fates[d.body] = trapBody; d.parent != nil {
+		if fates[d.body] = trapBody; d.parent != nil && !p.isDormantVirtual(d) {
 			fates[d.body], fates[d.specifiers] = semicolon, trapped
 		}
 	case d.parent != nil && !d.runs && p.mayBeDefinedElsewhere(d):

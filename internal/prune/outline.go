@@ -34,6 +34,21 @@ func (s *scanner) scanOutline() {
 	}
 }
 
+// isIdle reports whether a parameter is a pointer, or a reference that binds no temporary, of which the function makes
+// no use. A caller that has such an object has named its class.
+func (s *scanner) isIdle(param parameter) bool {
+	d := s.d
+	var t typeName
+	if param.optional || len(d.entities) != 1 || d.entities[0].uses&taken != 0 || d.has(isOwn|isTemplated|isSpecial|isInstantiation|isKernel) ||
+		!s.readType(&t, param.typ) || t.last().args != 0 || !t.pointer && (!t.lvalue || t.constant) {
+		return false
+	}
+	if _, direct := s.classesOfAll(s.lookUpType(d, &t), 0); !direct && !t.pointer { // An alias may hide a const.
+		return false
+	}
+	return param.name == 0 || !s.contains(span{param.typ.hi + 1, d.hi}, param.name)
+}
+
 // completeIfConverted defines the class of a parameter if an argument may convert to it. Constructors and operators
 // are candidates without being named.
 func (p *pruner) completeIfConverted(d *decl, typ span) {

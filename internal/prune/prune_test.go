@@ -172,6 +172,36 @@ func TestFarFetchedCandidatesAreTrapped(t *testing.T) {
 	}
 }
 
+// Each way to wake an abstract class must keep all that its table of virtual functions needs. Where the guess that it
+// sleeps is wrong, the compile must fail rather than leave a symbol undefined.
+func TestAbstractClasses(t *testing.T) {
+	const base = `inline int helper() { return 777; }
+	struct A { virtual int pure() = 0; virtual int key(); virtual int other() { return helper(); } int operator()() { return helper(); } };
+	A* pointer(); template <class B> struct Mixin : B { int pure() { return 1; } };`
+	for name, c := range map[string]struct {
+		header, user string
+		trapped      bool
+	}{
+		"a derived class":      {"struct D : A { int pure() { return 1; } };", "void* f() { return new D; }", false},
+		"through an alias":     {"using B = A; struct D : B { int pure() { return 1; } };", "void* f() { return new D; }", false},
+		"through a using":      {"namespace n { using ::A; struct D : A { int pure() { return 1; } }; }", "void* f() { return new n::D; }", false},
+		"a local class":        {"inline void* g() { struct D : A { int pure() { return 1; } }; return new D; }", "void* f() { return g(); }", false},
+		"the user names it":    {"", "int f(A& a) { return a(); }", false},
+		"a mixin":              {"inline void* g() { return new Mixin<A>; }", "void* f() { return g(); }", true},
+		"an unnamed operator":  {"", "int f() { return (*pointer())(); }", true},
+		"its table is in here": {"int A::key() { return 1; }", "", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			out, _ := mustPrune(t, unit(base+c.header, c.user), Options{})
+			_, err := compile(t, "g++", out, "-c", "-O2")
+			if trapped := err != nil && strings.Contains(err.Error(), "pruned"); trapped != c.trapped || !trapped && (err != nil || !bytes.Contains(out, []byte("777"))) {
+				t.Errorf("trapped is %t: %v\n%s", trapped, err, out)
+			}
+		})
+	}
+}
+
 func TestStandardLibrary(t *testing.T) {
 	for compiler, standard := range map[string]string{"g++": "-std=c++20", "clang++": "-std=c++17"} {
 		t.Run(compiler, func(t *testing.T) {

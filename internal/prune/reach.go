@@ -45,6 +45,9 @@ func (p *pruner) settle() {
 			for _, d := range e.decls {
 				p.consider(d, e)
 			}
+			if e.uses&asBase != 0 && !p.declaring.holds {
+				p.wake(e)
+			}
 			if e.inner != nil && e.roundUses&(applied|braced) != 0 && e.present.holds {
 				p.keepConstructors(e)
 			}
@@ -110,9 +113,16 @@ func (p *pruner) arrangeAssertion(d *decl) {
 // consider keeps d, now or once some conditions hold, if the uses of its entity call for that.
 func (p *pruner) consider(d *decl, e *entity) {
 	outOfLine := d.parent == nil && e.scope.isClass()
+	if d.has(hasIdle) && e.uses&taken != 0 {
+		// A template may take the function's type apart.
+		d.flags &^= hasIdle
+		p.scan(d, headOnly, p)
+	}
 	switch {
 	case d.reached.holds || e.uses == 0 || d.parent != nil && !d.parent.reached.holds || outOfLine && !e.present.holds:
 		return
+	case d.parent != nil && !d.name.isName() && !p.declaring.holds && p.sleeps(d):
+		return // As in &T::operator(), such a name hardly ever means an abstract class.
 	case outOfLine && p.declaring.holds && d.hasFunctionBody() && p.canTrap(d) && !d.has(isSpecial):
 		return // The declaration in the class is trapped.
 	case e.uses == declared && d.kind&(kindClass|kindAlias|kindUsing|kindGuide) != 0:
@@ -232,6 +242,9 @@ func (p *pruner) keep(d *decl) {
 	case !d.has(isQualified) || d.has(isSpecial) || !d.scope.isClass():
 		p.extend(d, headOnly)
 	}
+	if d.runs && p.isAbstract(d) && d.inner.class.uses&asBase == 0 {
+		d.flags |= isDormant
+	}
 	for _, m := range d.members {
 		p.arrangeMember(m)
 	}
@@ -259,6 +272,11 @@ func (p *pruner) arrangeMember(d *decl) {
 	case d.has(isFriend) && d.kind == kindFunction:
 		possible, _ := p.viability(d, argumentsGiven)
 		p.when(&d.reached, possible...)
+	case p.sleeps(d):
+		if d.name.isName() && p.isDormantVirtual(d) { // The optimiser may guess that a call through a base ends here.
+			p.link(&p.info(d.name).mentioned, &d.reached)
+		}
+		p.consider(d, d.entities[0])
 	case d.kind == kindFunction && d.name.isName() && len(d.entities) == 1 && !d.has(isPinned) && p.isVirtual(d):
 		// A table of virtual functions needs their bodies, but a mere declaration matters only if it is called.
 		if d.entities[0].defined && d.parent.runs {
@@ -331,7 +349,7 @@ func (p *pruner) declareMembers(d *decl) {
 	for _, m := range d.members {
 		switch {
 		case m.has(isFriend) || m.reached.holds:
-		case m.kind == kindFunction && m.fit != 0: // It is a candidate, though not a viable one.
+		case m.kind == kindFunction && (m.fit != 0 || p.isDormantVirtual(m)): // With a fit, it is a candidate, though not a viable one.
 			p.extend(m, headOnly)
 		case m.kind == kindFunction && !m.has(isSpecial) || p.canOutline(m):
 			p.extend(m, outline)

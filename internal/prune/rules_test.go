@@ -177,6 +177,30 @@ var memberRules = []rule{
 		`int run() { return sizeof(S); }`, "7", "Unused"},
 }
 
+// abstract has a table of virtual functions in no file, so a program that makes one does not link.
+const abstract = `struct Secret { int secret = 0; }; inline int helper() { return 777; }
+	struct Abstract { Abstract() : s{helper()} {} virtual int pure() = 0; virtual int key(); virtual int other() { return helper(); }
+	int operator()() { return helper(); } int get() { return n + 1; } int n = 1; Secret* unused; Secret s; };
+	inline Abstract* pointer() { alignas(8) static char room[64]; return reinterpret_cast<Abstract*>(room); }`
+
+var abstractRules = []rule{
+	{"a pointer to an abstract class runs only the named members", abstract, `int run() { return pointer()->get(); }`, "1", "777"},
+	{"an idle parameter's class is only declared",
+		`struct Big { int secret; }; struct S { virtual int f(Big&, Big* unused) { return 2; } virtual int g() { return 1; } };`,
+		`int run() { return S().g(); }`, "1", "secret"},
+	{"a parameter that is used is not idle",
+		`struct Big { int get() { return 1; } }; inline int f(Big* p) { return p ? p->get() : sizeof(*p); }`,
+		`int run() { return f(nullptr); }`, "1", ""},
+	{"an alias may make a reference bind a temporary",
+		`struct W { W(int) {} }; typedef const W Constant; inline int f(Constant&) { return 1; } inline int f(...) { return 2; }`,
+		`int run() { return f(0); }`, "1", ""},
+	{"no parameter is idle in a function whose type is taken apart",
+		`struct Big { char a[3]; }; inline void f(Big*) {} inline void first() { f(nullptr); }
+		template <class T, int = sizeof(T)> int size(void (*)(T*)) { return sizeof(T); } inline int size(...) { return 0; }
+		inline int later() { return size(f); } inline int last() { return later(); }`,
+		`int run() { first(); return last(); }`, "3", ""},
+}
+
 const counter = `inline int count; inline int note() { return ++count; } struct Note { Note(int = 0) { note(); } };`
 
 var effectRules = []rule{
@@ -206,7 +230,7 @@ var effectRules = []rule{
 }
 
 func TestRules(t *testing.T) {
-	for _, rules := range [][]rule{lookupRules, overloadRules, memberRules, effectRules} {
+	for _, rules := range [][]rule{lookupRules, overloadRules, memberRules, abstractRules, effectRules} {
 		for _, r := range rules {
 			t.Run(r.name, func(t *testing.T) {
 				t.Parallel()

@@ -73,6 +73,11 @@ func (s *scanner) scanFunction(how extent) {
 	params, _ := s.parameters(nil, d.params)
 	from := d.lo
 	for _, param := range params {
+		if len(params) < maxSearched && s.isIdle(param) {
+			d.flags |= hasIdle
+			s.around(span{from, param.typ.hi}, param.typ)
+			from = param.typ.hi
+		}
 		if param.name != 0 {
 			s.tokens(span{from, param.typ.hi}, false)
 			from = param.typ.hi + 1
@@ -324,6 +329,9 @@ func (s *scanner) name(i, end int32, name sym, u use, inBody bool) {
 	}
 	s.spaces, s.known = s.spaces[:0], len(s.found) > 0
 	for _, e := range s.found {
+		if e.kinds&(kindClass|kindUsing) != 0 && u != declared && s.mayDerive(i) {
+			s.to.useFound(e, named|asBase)
+		}
 		if s.to.useFound(e, u); imports || u&^(named|declared) != 0 {
 			s.to.mustDeclare(sighting{e, i, u&argumentsGiven != 0})
 		}

@@ -20,6 +20,8 @@ const (
 	seen
 	// taken is in a way that may pick any overload: for its address, or with a braced list as an argument.
 	taken
+	// asBase is where a class may become the base of another.
+	asBase
 	// calledWithNone is in a call with no argument. The next bits are for one and more, up to maxArity and over.
 	calledWithNone
 
