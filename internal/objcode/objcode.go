@@ -57,6 +57,28 @@ func Host(object string) (Code, error) {
 	return code, nil
 }
 
+// Linkage reads what no optimiser may change: the symbols that only this object may define, and how many static
+// initialisers it has.
+func Linkage(object string) (Code, error) {
+	file, err := open(object)
+	if err != nil {
+		return nil, err
+	}
+	symbols, err := file.Symbols()
+	code := Code{}
+	for _, symbol := range symbols {
+		if elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL && symbol.Section != elf.SHN_UNDEF {
+			code["symbol "+symbol.Name] = fmt.Sprint(symbol.Info, symbol.Other)
+		}
+	}
+	for _, section := range file.Sections {
+		if section.Type == elf.SHT_INIT_ARRAY {
+			code["section "+section.Name] += fmt.Sprintln(section.Size)
+		}
+	}
+	return code, err
+}
+
 // describeRelocations puts names in place of symbol numbers, in 64-bit ELF's entries.
 func describeRelocations(file *elf.File, data []byte, names []string) []byte {
 	var text []byte

@@ -58,7 +58,7 @@ func runCommand() int {
 	f.StringSliceVar(&o.scenarios, "scenarios", slices.Clone(scenarioNames), "what to measure")
 	f.StringSliceVar(&o.peers, "peers", []string{"torch", "cmake"}, "what to compare with")
 	f.StringSliceVar(&o.archs, "archs", []string{"90", "80", "86", "89", "75"}, "five compute capabilities: the one, three more, and the added one")
-	f.StringVar(&o.mode, "mode", "opt", "Bazel's compilation mode; under fastbuild, same-code compares the host's code too")
+	f.StringVar(&o.mode, "mode", "opt", "Bazel's compilation mode")
 	f.IntVar(&o.runs, "runs", 3, "runs of each measurement")
 	f.IntVar(&o.targets, "targets", 1000, "targets in the no-op scenario")
 	f.BoolVar(&o.quick, "quick", false, "raymarching alone: cold and kernel-edit, once")

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-var scenarioNames = []string{"cold", "kernel-edit", "kernel-grow", "same-code", "cold-4", "add-arch", "no-op"}
+var scenarioNames = []string{"cold", "same-code", "kernel-edit", "kernel-grow", "cold-4", "add-arch", "no-op"}
 
 // session measures one project.
 type session struct {
@@ -119,9 +119,9 @@ func (s *session) runOnce(ctx context.Context, run int) error {
 		run    func() error
 	}{
 		{wanted("cold", "kernel-edit", "kernel-grow", "same-code"), func() error { return s.each(ctx, "cold"+suffix, s.archs[:1], true) }},
+		{wanted("same-code") && run == 0, s.compareCode},
 		{wanted("kernel-edit") && s.torch, edit("kernel-edit", " ")},
 		{wanted("kernel-grow") && s.torch, edit("kernel-grow", "\n  ")},
-		{wanted("same-code") && run == 0, func() error { return s.compareCode(ctx) }},
 		{wanted("cold-4", "add-arch"), func() error { return s.each(ctx, "cold-4"+suffix, s.archs[:4], true) }},
 		{wanted("add-arch") && s.torch, func() error { return s.each(ctx, "add-arch", s.archs, false) }},
 	} {
