@@ -9,11 +9,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"rules_cudaext/toolchains/schema"
 )
 
 var (
-	shellWord   = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-	listEscapes = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `"`, `\"`)
+	shellWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+	// EscapeList protects one item of an nvcc option's comma-separated value.
+	EscapeList = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `"`, `\"`)
 )
 
 // Xcompiler returns the nvcc argument that hands flag, unchanged, to the host compiler.
@@ -24,7 +27,20 @@ func Xcompiler(flag string) string {
 	if !shellWord.MatchString(flag) {
 		flag = "'" + strings.ReplaceAll(flag, "'", `'\''`) + "'"
 	}
-	return "-Xcompiler=" + listEscapes.Replace(flag)
+	return "-Xcompiler=" + EscapeList.Replace(flag)
+}
+
+// quoteRun is a double quote or the end of a word, with the backslashes that would escape it.
+var quoteRun = regexp.MustCompile(`(\\*)("|$)`)
+
+// PassToHost is Xcompiler for any host compiler. A Windows program splits its own command line,
+// and knows only double quotes.
+func PassToHost(compiler *schema.Compiler, flag string) string {
+	if compiler.GetFamily() != schema.Compiler_MSVC || shellWord.MatchString(flag) {
+		return Xcompiler(flag)
+	}
+	escaped := quoteRun.ReplaceAllStringFunc(flag, EscapeList.Replace)
+	return "-Xcompiler=" + EscapeList.Replace(`"`+escaped+`"`)
 }
 
 // HostFlags is a C++ toolchain's command line with the language standard taken out.
@@ -71,6 +87,7 @@ var notThroughNvcc = []struct {
 	{regexp.MustCompile(`^(-W?pedantic|-pedantic-errors|-Werror=pedantic)$`), "nvcc's generated code has line markers, which it rejects"},
 	{regexp.MustCompile(`^-W(error=)?old-style-cast$`), "nvcc rewrites casts in the old style"},
 	{regexp.MustCompile(`^(-flto(=.*)?|/GL)$`), "each object defines its device code under one local name, and those collide when objects are merged"},
+	{regexp.MustCompile(`^/showIncludes$`), "nvcc lists the headers itself"},
 }
 
 // forNvcc returns the flags that nvcc may pass on, and adds a reason for each one left out.

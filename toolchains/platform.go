@@ -15,6 +15,9 @@ type Platform struct {
 	Triple string
 	// Targets are its folders under a toolkit's targets/. Arm has one for servers and one for Tegra.
 	Targets []string
+	// MSVC is set where the host compiler is Microsoft's, with its options, its C runtimes and its
+	// files: programs end in .exe, and a shared library is a DLL with an import library.
+	MSVC bool
 	// HostFlags go to the host compiler, for .cu and C++ files alike, after the toolchain's own.
 	HostFlags []PlatformFlag
 }
@@ -35,7 +38,7 @@ var Platforms = []Platform{
 		Triple: "aarch64-conda-linux-gnu", Targets: []string{"sbsa-linux", "aarch64-linux"}, HostFlags: elfFlags,
 	},
 	{
-		OS: "windows", CPU: "x86_64", Conda: "win-64", Wheel: "win_amd64", Redist: "windows-x86_64",
+		OS: "windows", CPU: "x86_64", Conda: "win-64", Wheel: "win_amd64", Redist: "windows-x86_64", MSVC: true,
 		HostFlags: []PlatformFlag{
 			{"/permissive-", "without conforming mode, MSVC rejects the operators and, or and not"},
 			{"/Zc:__cplusplus", "headers read the C++ standard from __cplusplus"},
@@ -47,6 +50,14 @@ var Platforms = []Platform{
 
 // Name is the platform's name in a lock.
 func (p Platform) Name() string { return p.OS + "-" + p.CPU }
+
+// Program is the name of a program's file.
+func (p Platform) Program(name string) string {
+	if p.MSVC {
+		return name + ".exe"
+	}
+	return name
+}
 
 // FindPlatform looks a platform up by its name in a lock, such as "linux-x86_64".
 func FindPlatform(name string) (Platform, error) {

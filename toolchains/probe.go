@@ -22,9 +22,11 @@ type Pair struct {
 	HostFlags                    []string
 	Platform                     Platform
 	Mode                         string
+	// Clang asks that the host compiler compile device code too.
+	Clang bool
 }
 
-// Probe asks the pair about itself, resolves it, and proves the result on an empty file.
+// Probe asks the pair about itself, resolves it, and proves the result on a small file.
 func Probe(ctx context.Context, pair Pair) (*schema.Resolution, error) {
 	host, err := ParseHostFlags(pair.HostFlags)
 	if err != nil {
@@ -36,29 +38,39 @@ func Probe(ctx context.Context, pair Pair) (*schema.Resolution, error) {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 
-	facts := Facts{Toolkit: pair.Toolkit, Nvcc: pair.Nvcc, Platform: pair.Platform, Mode: pair.Mode, Host: host}
+	facts := Facts{Toolkit: pair.Toolkit, Nvcc: pair.Nvcc, Platform: pair.Platform, Mode: pair.Mode, Host: host, Clang: pair.Clang}
 	if facts.Compiler, err = ProbeCompiler(ctx, pair.HostCompiler, pair.CompilerOrigin, host.Flags); err != nil {
 		return nil, err
 	}
-	if err := CheckCompiler(facts.Toolkit, facts.Compiler); err != nil {
-		return nil, err
+	if pair.Clang {
+		return probeClang(ctx, facts, dir)
 	}
+	return probeNvcc(ctx, facts, dir)
+}
 
-	source := filepath.Join(dir, "empty.cu")
-	if err := os.WriteFile(source, nil, 0o644); err != nil {
+// tryCompile compiles text as a .cu file in dir, and returns all that the compiler printed.
+func tryCompile(ctx context.Context, dir, text, compiler string, args ...string) (string, error) {
+	source := filepath.Join(dir, "probe.cu")
+	if err := os.WriteFile(source, []byte(text), 0o644); err != nil {
+		return err.Error(), err
+	}
+	cmd := exec.CommandContext(ctx, compiler, append(slices.Clone(args), "-c", source, "-o", filepath.Join(dir, "probe.o"))...)
+	cmd.Env = append(NvccEnvironment(), "TMPDIR="+dir)
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		output = fmt.Appendf(output, "\n%v", err)
+	}
+	return string(output), err
+}
+
+func standardOption(standard int32) string { return fmt.Sprintf("-std=c++%02d", standard) }
+
+func probeNvcc(ctx context.Context, facts Facts, dir string) (*schema.Resolution, error) {
+	if err := checkFamily(facts); err != nil {
 		return nil, err
 	}
-	nvcc := func(args ...string) (string, error) {
-		cmd := exec.CommandContext(ctx, pair.Nvcc, append(slices.Clone(args), "-c", source, "-o", filepath.Join(dir, "empty.o"))...)
-		cmd.Env = append(NvccEnvironment(), "TMPDIR="+dir)
-		output, err := cmd.CombinedOutput()
-		if err != nil {
-			output = fmt.Appendf(output, "\n%v", err)
-		}
-		return string(output), err
-	}
-	for _, standard := range pair.Toolkit.GetCxxStandards() {
-		output, err := nvcc("--dryrun", "-ccbin="+pair.HostCompiler, fmt.Sprintf("-std=c++%02d", standard))
+	for _, standard := range facts.Toolkit.GetCxxStandards() {
+		output, err := tryCompile(ctx, dir, "", facts.Nvcc, "--dryrun", "-ccbin="+facts.Compiler.GetPath(), standardOption(standard))
 		// nvcc only warns when it drops a standard that the host compiler lacks.
 		if err == nil && !strings.Contains(output, "flag is not supported with the configured host compiler") {
 			facts.Standards = append(facts.Standards, standard)
@@ -70,8 +82,34 @@ func Probe(ctx context.Context, pair Pair) (*schema.Resolution, error) {
 	if err != nil {
 		return nil, err
 	}
-	if output, err := nvcc(append(slices.Clone(resolution.GetNvccFlags()), fmt.Sprintf("-std=c++%d", resolution.GetCxxStandard()))...); err != nil {
+	flags := append(slices.Clone(resolution.GetNvccFlags()), standardOption(resolution.GetCxxStandard()))
+	if output, err := tryCompile(ctx, dir, "", facts.Nvcc, flags...); err != nil {
 		return nil, explainProbe(facts, output)
+	}
+	return resolution, nil
+}
+
+// launch needs clang's own CUDA headers, libdevice, ptxas, fatbinary and the runtime's launch calls.
+const launch = "__global__ void k(float* p) { *p = sinf(*p); }\nvoid f(float* p) { k<<<1, 1>>>(p); }\n"
+
+// probeClang does not hold clang to the toolkit's limit, which is for nvcc's own parser.
+func probeClang(ctx context.Context, facts Facts, dir string) (*schema.Resolution, error) {
+	if err := checkClang(facts); err != nil {
+		return nil, err
+	}
+	for _, standard := range facts.Toolkit.GetCxxStandards() {
+		if _, err := tryCompile(ctx, dir, "", facts.Compiler.GetPath(), "-x", "c++", standardOption(standard)); err == nil {
+			facts.Standards = append(facts.Standards, standard)
+		}
+	}
+	resolution, err := Resolve(facts)
+	if err != nil {
+		return nil, err
+	}
+	oldest := parseArchs(facts.Toolkit.GetArchitectures())[0]
+	flags := append(slices.Clone(resolution.GetClangFlags()), standardOption(resolution.GetCxxStandard()), "--offload-arch="+oldest.cubin())
+	if output, err := tryCompile(ctx, dir, launch, facts.Compiler.GetPath(), flags...); err != nil {
+		return nil, explainClang(facts, output)
 	}
 	return resolution, nil
 }

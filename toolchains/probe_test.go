@@ -53,7 +53,7 @@ func TestProbeAcceptsARealPair(t *testing.T) {
 		t.Fatal(err)
 	}
 	facts := got.GetToolkit()
-	if facts.GetVersion() != "13.0.88" || facts.GetNewestGcc() != 15 || facts.GetNewestClang() != 20 ||
+	if facts.GetVersion() != "13.0.88" || facts.GetNewestGcc() != 15 || facts.GetNewestClang() != 20 || facts.GetNewestMsvc() != 1949 ||
 		!slices.Contains(facts.GetArchitectures(), "sm_100f") || slices.Contains(facts.GetArchitectures(), "sm_70") {
 		t.Errorf("toolkit: %v", facts)
 	}
@@ -81,4 +81,45 @@ func TestProbeRefusals(t *testing.T) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
+}
+
+func TestDeviceCompilerRefusals(t *testing.T) {
+	// No clang can compile this header, as none before 22 can those of CUDA 13.
+	broken := t.TempDir()
+	testenv.WriteFiles(t, broken, map[string]string{"cuda.h": "#error another toolkit\n"})
+	for _, c := range []struct {
+		pair toolchains.Pair
+		want []string
+	}{
+		{realPair(t, "gcc"), []string{"needs clang on Linux as the C++ toolchain; found gcc", "CC=/path/to/clang"}},
+		{realPair(t, "clang", "-I"+broken), []string{"(from the test) cannot compile a small kernel against CUDA 13.0.88", "another toolkit", "compiler=nvcc"}},
+	} {
+		c.pair.Clang = true
+		_, err := toolchains.Probe(t.Context(), c.pair)
+		for _, want := range c.want {
+			if err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("want %q, got %v", want, err)
+			}
+		}
+	}
+}
+
+func TestWindowsNeedsMSVC(t *testing.T) {
+	pair := realPair(t, "gcc")
+	pair.Platform, _ = toolchains.FindPlatform("windows-x86_64")
+	for want, flags := range map[string][]string{
+		"needs MSVC as its host compiler; found gcc": nil,
+		"accepts msvc up to 1949; found msvc 1950":   {"-U__GNUC__", "-D_MSC_VER=1950", "-nostdinc", "-I" + emptyHeader(t, "climits")},
+	} {
+		pair.HostFlags = flags
+		if _, err := toolchains.Probe(t.Context(), pair); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "BAZEL_VC") {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
+
+func emptyHeader(t *testing.T, name string) string {
+	dir := t.TempDir()
+	testenv.WriteFiles(t, dir, map[string]string{name: ""})
+	return dir
 }

@@ -29,8 +29,10 @@ type Facts struct {
 	// Mode is Bazel's compilation mode.
 	Mode string
 	Host HostFlags
-	// Standards are those that nvcc accepts with this compiler.
+	// Standards are those that the toolkit supports with this compiler.
 	Standards []int32
+	// Clang is set if the host compiler is to compile device code too.
+	Clang bool
 }
 
 // Resolve chooses the flags for a toolkit and a host compiler.
@@ -55,7 +57,12 @@ func Resolve(facts Facts) (*schema.Resolution, error) {
 
 	nvccFlags := []string{"-ccbin=" + facts.Compiler.GetPath(), "-Wno-deprecated-gpu-targets"}
 	for _, flag := range forNvcc(hostFlags, &why) {
-		nvccFlags = append(nvccFlags, Xcompiler(flag))
+		nvccFlags = append(nvccFlags, PassToHost(facts.Compiler, flag))
+	}
+	var forClang []string
+	if facts.Clang {
+		why.Add("device compiler", "clang, in one call a file", "--@rules_cudaext//cuda:compiler=clang")
+		forClang = clangFlags(facts, hostFlags, &why)
 	}
 	if facts.Mode == "dbg" {
 		nvccFlags = append(nvccFlags, "-G")
@@ -69,6 +76,7 @@ func Resolve(facts Facts) (*schema.Resolution, error) {
 		Nvcc:           facts.Nvcc,
 		HostCompiler:   facts.Compiler.GetPath(),
 		NvccFlags:      nvccFlags,
+		ClangFlags:     forClang,
 		HostFlags:      hostFlags,
 		CxxStandard:    standard,
 		GnuExtensions:  facts.Host.GNU,
@@ -84,7 +92,7 @@ func chooseStandard(facts Facts, why *Reasons) (int32, error) {
 	asked := facts.Host.Standard
 	switch {
 	case len(facts.Standards) == 0:
-		return 0, fmt.Errorf("%s and %s have no C++ standard in common.\n%s", DescribeToolkit(facts.Toolkit), describeWithOrigin(facts.Compiler), mendCompiler)
+		return 0, fmt.Errorf("%s and %s have no C++ standard in common.\n%s", DescribeToolkit(facts.Toolkit), describeWithOrigin(facts.Compiler), mend(facts.Compiler))
 	case asked > slices.Max(facts.Standards):
 		return 0, fmt.Errorf("C++%d, from the C++ toolchain or --cxxopt, is more than %s supports with %s; they have %s.\nBuild with --cxxopt=-std=c++%d, and give the newer standard only to the C++ targets that need it",
 			asked, DescribeToolkit(facts.Toolkit), describeWithOrigin(facts.Compiler), describeStandards(facts.Standards), slices.Max(facts.Standards))
@@ -99,15 +107,21 @@ func chooseStandard(facts Facts, why *Reasons) (int32, error) {
 
 var runtimeFlag = regexp.MustCompile(`^[-/]M[DT]d?$`)
 
-// oneRuntime makes sure that flags name exactly one of MSVC's C runtimes. Left to itself, nvcc
-// compiles for the static one, and its objects then do not link with the others.
-func oneRuntime(flags []string, mode string, why *Reasons) ([]string, error) {
+// Runtimes lists the C runtimes of MSVC that flags name, once each.
+func Runtimes(flags []string) []string {
 	var named []string
 	for _, flag := range flags {
 		if runtimeFlag.MatchString(flag) && !slices.Contains(named, "/"+flag[1:]) {
 			named = append(named, "/"+flag[1:])
 		}
 	}
+	return named
+}
+
+// oneRuntime makes sure that flags name exactly one of MSVC's C runtimes. Left to itself, nvcc
+// compiles for the static one, and its objects then do not link with the others.
+func oneRuntime(flags []string, mode string, why *Reasons) ([]string, error) {
+	named := Runtimes(flags)
 	switch len(named) {
 	case 0:
 		choice := "/MD"

@@ -136,3 +136,26 @@ func TestTorchAgainstToolkit(t *testing.T) {
 	_, err := check("13.0")
 	wantError(t, err, "torch 2.9.0 (in venv)", "CUDA 12.4.131 (from PATH)", `cuda.toolkit(version = "13.0")`)
 }
+
+func TestWindowsQuotesForAProgramAndNotAShell(t *testing.T) {
+	got, err := Resolve(facts(t, "windows-x86_64", schema.Compiler_MSVC, "/showIncludes", `-D__DATE__="x"`, `/IC:\a b\`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{`-Xcompiler=\"-D__DATE__=\\\"x\\\"\"`, `-Xcompiler=\"/IC:\\a b\\\\\"`, "-Xcompiler=/MD"}
+	if diff := cmp.Diff(want, got.GetNvccFlags()[2:5]); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestClangKeepsHostFlagsFromDeviceCode(t *testing.T) {
+	for mode, device := range map[string]string{"opt": "-Xarch_device -O3", "dbg": "-Xarch_device -O0 -Xarch_device -g"} {
+		f := facts(t, "linux-x86_64", schema.Compiler_CLANG, "-O1", "-fsanitize=address", "-flto=thin", "-pedantic")
+		f.Nvcc, f.Clang, f.Mode = "cuda/bin/nvcc", true, mode
+		got, err := Resolve(f)
+		want := "-x cuda --cuda-path=cuda -Wno-unknown-cuda-version -idirafter cuda/clang -Xarch_host -O1 -Xarch_host -fsanitize=address -pedantic -fPIC " + device
+		if diff := cmp.Diff(want, strings.Join(got.GetClangFlags(), " ")); err != nil || diff != "" {
+			t.Error(err, diff)
+		}
+	}
+}

@@ -31,7 +31,7 @@ func init() {
 		"ptxas":      func(ctx context.Context, a *compileArgs) error { return a.Ptxas(ctx, a.arch, a.in, a.out) },
 		"host":       func(ctx context.Context, a *compileArgs) error { return a.Host(ctx, a.in, a.stub, a.out) },
 		"assemble":   func(ctx context.Context, a *compileArgs) error { return a.Assemble(ctx, a.in, a.images, a.out) },
-		"nvcc":       func(ctx context.Context, a *compileArgs) error { return a.Plain(ctx, a.phase, a.out) },
+		"plain":      func(ctx context.Context, a *compileArgs) error { return a.Plain(ctx, a.phase, a.out) },
 		"cxx":        func(ctx context.Context, a *compileArgs) error { return a.CXX(ctx, a.out) },
 		"device-link": func(ctx context.Context, a *compileArgs) error {
 			return a.DeviceLink(ctx, a.objects, a.archives, a.runtime, a.out)
@@ -70,6 +70,7 @@ func newCompileStep(name string, run func(context.Context, *compileArgs) error) 
 	f.Int32Var(&a.Standard, "standard", 0, "the oldest C++ standard that dependencies accept")
 	f.StringSliceVar(&a.Archs, "archs", nil, "all architectures of the compilation")
 	f.BoolVar(&a.RDC, "rdc", false, "make relocatable device code")
+	f.BoolVar(&a.Gcov, "gcov", false, "count the lines of host code, and write gcov's notes beside the object")
 	f.StringArrayVar(&a.Defines, "define", nil, "a macro")
 	f.StringArrayVar(&a.QuoteIncludes, "quote-include", nil, "a folder for -iquote")
 	f.StringArrayVar(&a.Includes, "include", nil, "a folder for -I")

@@ -46,6 +46,7 @@ func init() {
 	flags.StringVar(&pair.Nvcc, "nvcc", "", "path of nvcc")
 	flags.StringVar(&pair.HostCompiler, "host-compiler", "", "path of the C++ compiler")
 	flags.StringVar(&pair.Mode, "compilation-mode", "fastbuild", "fastbuild, dbg or opt")
+	flags.BoolVar(&pair.Clang, "clang", false, "compile device code with the host compiler")
 	flags.StringVar(&targetOS, "target-os", "linux", "linux or windows")
 	flags.StringVar(&targetCPU, "target-cpu", "x86_64", "x86_64 or aarch64")
 	flags.StringArrayVar(&pair.HostFlags, "host-flag", nil, "one flag of the C++ toolchain's command line")

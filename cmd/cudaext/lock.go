@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/google/renameio/v2"
+	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
 
 	"rules_cudaext/internal/cli"
@@ -41,7 +41,7 @@ settings, so your mirrors apply. The lock holds no address.`,
 				return err
 			}
 			if out != "" {
-				return renameio.WriteFile(out, text, 0o644)
+				return maybe.WriteFile(out, text, 0o644)
 			}
 			_, err = cmd.OutOrStdout().Write(text)
 			return err

@@ -14,6 +14,7 @@ CudaInfo = provider(
 ResolutionInfo = provider(
     doc = "The toolkit and the host compiler of one configuration.",
     fields = {
+        "clang": "Whether the host compiler, clang, compiles device code too.",
         "file": "The `Resolution` message, or None when CUDA is disabled.",
         "env": "The environment in which the host compiler runs.",
     },

@@ -18,6 +18,10 @@ var remedies = []struct {
 		text:       "this code uses a device function from another file, or launches a kernel from a kernel: set rdc = True on the targets on both sides",
 	},
 	{
+		diagnostic: regexp.MustCompile(`(?i)unsupported CUDA gpu architecture`),
+		text:       "this clang does not know one of the architectures: name others in archs or --@rules_cudaext//cuda:archs, choose a newer clang, " + useNvcc,
+	},
+	{
 		diagnostic: regexp.MustCompile(`#20280-D`),
 		text: "a template kernel is launched from another file than the one that defines it: move the launch beside the definition, " +
 			`set rdc = True, or add "-static-global-template-stub=false" to copts`,

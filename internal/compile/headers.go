@@ -15,7 +15,7 @@ import (
 var (
 	// Where Bazel puts other repositories' files, and their outputs. The last form is that of
 	// --experimental_sibling_repository_layout.
-	elsewhere = regexp.MustCompile(`^(/|external/|bazel-out/[^/]+/bin/external/|\.\./)`)
+	elsewhere = regexp.MustCompile(`^(/|[A-Za-z]:|external/|bazel-out/[^/]+/bin/external/|\.\./)`)
 	// A word of a Makefile rule, in which a backslash protects a blank or a hash.
 	makeWord     = regexp.MustCompile(`(?:\\[ #]|[^\s\\])+`)
 	makeUnescape = strings.NewReplacer(`\ `, " ", `\#`, "#", "$$", "$")

@@ -3,7 +3,6 @@ package compile
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -57,8 +56,12 @@ func (j *job) path(name string) string { return filepath.Join(j.dir, name) }
 
 // output runs a program and returns all that it printed.
 func (j *job) output(ctx context.Context, argv ...string) ([]byte, error) {
-	// env looks the program up in the job's PATH, where exec would use ours.
+	// env looks the program up in the job's PATH, where exec would use ours. Windows has no env, and
+	// there only nvcc is run, by its path.
 	cmd := exec.CommandContext(ctx, "/usr/bin/env", argv...)
+	if j.msvc() {
+		cmd = exec.CommandContext(ctx, filepath.FromSlash(argv[0]), argv[1:]...)
+	}
 	cmd.Env = os.Environ()
 	for name, value := range j.env {
 		cmd.Env = append(cmd.Env, name+"="+value)
@@ -76,12 +79,6 @@ func (j *job) output(ctx context.Context, argv ...string) ([]byte, error) {
 // killed is how Go, gcc, clang and a shell say that a program was stopped from outside. That says
 // nothing about the source, so it must not be cached as a marker.
 var killed = regexp.MustCompile(`(?m)^signal: (killed|terminated|interrupt)$|(Killed|Terminated) signal terminated program|(error|execute command): Killed|^Killed$`)
-
-// moduleID is the unit's ID as a part of a symbol.
-func (u *Unit) moduleID() string {
-	sum := sha256.Sum256([]byte(u.ID))
-	return fmt.Sprintf("_%x_cu", sum[:12])
-}
 
 func (j *job) run(ctx context.Context, argv ...string) error {
 	text, err := j.output(ctx, argv...)

@@ -9,9 +9,13 @@
 // Each asks nvcc for its plan and runs its own part of it. Preprocess also prunes, and the later
 // steps see only that text. A step that fails writes a marker in place of its outputs; Assemble
 // then compiles the original source with one nvcc call, so every error is the compiler's own.
+//
+// With clang as device compiler, and on Windows, a file is one call.
 package compile
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"io"
 
 	"rules_cudaext/toolchains/schema"
@@ -42,6 +46,8 @@ type Unit struct {
 	// Archs are sm_X for machine code, compute_X for PTX and lto_X for link-time optimisation.
 	Archs []string
 	RDC   bool
+	// Gcov instruments host code. The compiler writes its notes beside the object.
+	Gcov bool
 
 	Defines                                 []string
 	QuoteIncludes, Includes, SystemIncludes []string
@@ -53,4 +59,12 @@ type Unit struct {
 
 	// Diagnostics receives what the compilers print.
 	Diagnostics io.Writer
+}
+
+func (u *Unit) msvc() bool { return u.Resolution.GetCompiler().GetFamily() == schema.Compiler_MSVC }
+
+// moduleID is the unit's ID as a part of a symbol.
+func (u *Unit) moduleID() string {
+	sum := sha256.Sum256([]byte(u.ID))
+	return fmt.Sprintf("_%x_cu", sum[:12])
 }

@@ -43,3 +43,26 @@ func Relabel(t testing.TB, root, version string) {
 		"bin/nvcc": "#!/bin/sh\n'" + Toolkit(t) + "/bin/nvcc' \"$@\" | /bin/sed s/V13.0.88/V" + version + "/\n",
 	})
 }
+
+// InstallWindows lays out a Windows toolkit with NVRTC under root, with its DLLs in the folder dlls.
+// The names are those of NVIDIA's CUDA 13.0 wheels, with the import library that its installer adds.
+// The headers and nvcc are the real ones for Linux, and the other files are empty.
+func InstallWindows(t testing.TB, root, dlls string) {
+	t.Helper()
+	files := map[string]string{}
+	for folder, names := range map[string]string{
+		"bin":      "cudafe++.exe fatbinary.exe nvlink.exe ptxas.exe nvcc.profile crt/link.stub",
+		dlls + "/": "cudart64_13.dll nvrtc64_130_0.dll nvrtc64_130_0.alt.dll nvrtc-builtins64_130.dll nvvm64_40_0.dll",
+		"include":  "nvrtc.h",
+		"lib/x64":  "cuda.lib cudadevrt.lib cudart.lib cudart_static.lib nvrtc.lib",
+		"nvvm":     "bin/cicc.exe libdevice/libdevice.10.bc",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			files[filepath.Join(folder, name)] = ""
+		}
+	}
+	WriteFiles(t, root, files)
+	for name, linux := range map[string]string{"bin/nvcc.exe": "bin/nvcc", "include/crt": "include/crt", "include/cuda_runtime.h": "include/cuda_runtime.h"} {
+		check(t, os.Symlink(filepath.Join(Toolkit(t), linux), filepath.Join(root, name)))
+	}
+}

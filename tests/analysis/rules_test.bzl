@@ -1,40 +1,13 @@
 """What the rules declare and refuse, without compiling anything."""
 
-load("@bazel_skylib//lib:unittest.bzl", "analysistest", "asserts")
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//cuda:defs.bzl", "cuda_binary", "cuda_library", "if_cuda", "python_extension")
 load("//cuda/private/rules:cuda_dependency.bzl", "cuda_dependency")  # buildifier: disable=bzl-visibility
+load(":cases.bzl", "make_actions_test", "make_refusal_test", "new_suite")
 
-def _refusal_impl(ctx):
-    env = analysistest.begin(ctx)
-    asserts.expect_failure(env, ctx.attr.message)
-    return analysistest.end(env)
-
-_refusal_test = analysistest.make(_refusal_impl, expect_failure = True, attrs = {"message": attr.string()})
-
-def _actions_impl(ctx):
-    env = analysistest.begin(ctx)
-    actions = analysistest.target_actions(env)
-    for mnemonic, count in ctx.attr.counts.items():
-        asserts.equals(env, int(count), len([a for a in actions if a.mnemonic == mnemonic]), mnemonic)
-    for mnemonic, wanted in ctx.attr.has.items():
-        for action in [a for a in actions if a.mnemonic == mnemonic] or fail("no %s action" % mnemonic):
-            words = action.argv + [f.basename for f in action.inputs.to_list()]
-            for word in wanted:
-                absent = word.startswith("!")
-                asserts.equals(env, not absent, word.removeprefix("!") in words, "%s: %s" % (mnemonic, word))
-    for action in [a for a in actions if a.mnemonic == "CppLink"] if ctx.attr.link_order else []:
-        linked = [name for word in action.argv for name in ctx.attr.link_order if name in word]
-        asserts.equals(env, ctx.attr.link_order, linked, "link order")
-    return analysistest.end(env)
-
-_ACTIONS_ATTRS = {
-    "counts": attr.string_dict(doc = "How many actions have each mnemonic."),
-    "has": attr.string_list_dict(doc = "Arguments and inputs' names of each action with the mnemonic; `!` for one that it must not have."),
-    "link_order": attr.string_list(doc = "Parts of the linker's arguments, in the order in which they must come."),
-}
-_actions_test = analysistest.make(_actions_impl, attrs = _ACTIONS_ATTRS)
-_disabled_test = analysistest.make(_actions_impl, attrs = _ACTIONS_ATTRS, config_settings = {str(Label("//cuda:enable")): False})
+_refusal_test = make_refusal_test()
+_actions_test = make_actions_test()
+_disabled_test = make_actions_test({str(Label("//cuda:enable")): False})
 
 def rules_test_suite(name):
     """Declares the tests and the targets that they look at.
@@ -42,12 +15,7 @@ def rules_test_suite(name):
     Args:
       name: the suite's name.
     """
-    tests = []
-
-    def case(name, test, rule, target, **expected):
-        rule(name = name + "_subject", tags = ["manual"], **target)
-        test(name = name + "_test", size = "small", target_under_test = name + "_subject", **expected)
-        tests.append(name + "_test")
+    case, tests = new_suite()
 
     cuda_dependency(name = "demanding", cuda_copts = ["-DFROM_DEPENDENCY"], cxx_standard = 20, module_name_macro = "NAME")
     cuda_dependency(name = "old_strings", string_abi = 0)

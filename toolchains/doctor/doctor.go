@@ -148,7 +148,7 @@ func (e *examination) resolve(ctx context.Context, layout toolkit.Layout, pair t
 		if _, err := layout.LinkCompiler(linked); err != nil {
 			return err
 		}
-		pair.Nvcc = filepath.Join(linked, "bin", "nvcc")
+		pair.Nvcc = filepath.Join(linked, "bin", e.Platform.Program("nvcc"))
 		resolution, err := toolchains.Probe(ctx, pair)
 		if err != nil {
 			return err

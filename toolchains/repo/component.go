@@ -57,7 +57,7 @@ func (g *generator) component(ctx context.Context, index int, name string) error
 		return nil
 	}
 	if c.Programs != nil {
-		g.build.add("program", c.Name, attrs{"executable": "bin/" + c.Programs[0], "data": glob{"bin/**"}})
+		g.build.add("program", c.Name, attrs{"executable": "bin/" + g.Platform.Program(c.Programs[0]), "data": glob{"bin/**"}})
 		return files.Link(g.dir)
 	}
 	headers, libraries := []string{"@" + componentRepo(index, toolkit.Compiler) + "//:headers"}, []string{":" + c.Name + "_headers"}
@@ -68,7 +68,7 @@ func (g *generator) component(ctx context.Context, index int, name string) error
 		}
 	}
 	g.headerLibrary(c.Name+"_headers", headers...)
-	g.build.add("cc_library", c.Name, attrs{"srcs": under(files, "lib/"), "deps": libraries, "linkopts": []string{"-ldl"}})
+	g.sharedLibrary(c.Name, files, libraries, "-ldl")
 	return files.Link(g.dir)
 }
 
@@ -80,6 +80,8 @@ func (g *generator) absent(choice *setup.Choice, c toolkit.Component, problem er
 	mend := fmt.Sprintf("Install it there, or download a whole toolkit with this line in %s:\n    cuda.toolkit(version = %q)", g.File, toolchains.ParseVersion(choice.Version).Release())
 	if c.Separate {
 		mend = "Add " + fmt.Sprintf(c.Wheels[0], toolchains.ParseVersion(choice.Version).Part(0)) + " to the environment of cuda.python"
+	} else if g.Platform.MSVC {
+		mend = "Install it with NVIDIA's installer, and name that toolkit in cuda.toolkit(path = ...)"
 	} else if choice.Lock != nil {
 		mend = "Write a lock that has it with `cudaext lock --cuda=" + choice.Version + "`"
 	}
@@ -111,26 +113,21 @@ func (g *generator) compilerComponent(ctx context.Context, index int, choice *se
 	if err := os.WriteFile(filepath.Join(g.dir, "facts.txtpb"), lock.Text(facts), 0o644); err != nil {
 		return err
 	}
-	hostCompiler, _, err := g.HostCompiler(ctx)
+	split, err := g.canSplit(ctx, facts)
 	if err != nil {
 		return err
-	}
-	// If this compiler cannot be tried, the action that checks Bazel's own says what is wrong.
-	planErr := nvccplan.Check(ctx, filepath.Join(g.dir, "bin", "nvcc"), hostCompiler)
-	if errors.Is(planErr, nvccplan.ErrShape) {
-		g.report.Warnings = append(g.report.Warnings, fmt.Sprintf("%s compiles each file in one step, which is slower: %v", toolchains.DescribeToolkit(facts), planErr))
 	}
 	local := machine.Local()
 	g.Getenv(machine.RootVariable)
 	g.WatchEntries(local.PresenceFolders()...)
 	driver, _ := local.Query(ctx) // Without a GPU, `native` is simply not a spelling.
 
-	g.build.add("filegroup", "compiler_files", attrs{"srcs": glob{"bin/**", "nvvm/**"}})
+	g.build.add("filegroup", "compiler_files", attrs{"srcs": glob{"bin/**", toolchains.ClangStandIns + "/**", "nvvm/**"}})
 	g.build.add("filegroup", "header_files", attrs{"srcs": glob{"include/**"}})
 	g.build.add("cuda_toolchain", "toolkit", attrs{
-		"version": facts.GetVersion(), "nvcc": "bin/nvcc", "facts": "facts.txtpb",
+		"version": facts.GetVersion(), "nvcc": "bin/" + g.Platform.Program("nvcc"), "facts": "facts.txtpb",
 		"compiler_files": ":compiler_files", "headers": ":header_files",
-		"archs": toolchains.ArchSpellings(facts.GetArchitectures(), setup.NativeArchs(driver)), "split": planErr == nil,
+		"archs": toolchains.ArchSpellings(facts.GetArchitectures(), setup.NativeArchs(driver)), "split": split,
 		"cudart_static": ":cudart_static", "cudart_shared": ":cudart_shared", "cudadevrt": ":cudadevrt",
 		"sanitizer": choose{"@cuda//:no_sanitizer": nil, defaultCondition: "@" + componentRepo(index, "compute-sanitizer") + "//:compute-sanitizer"},
 	})
@@ -141,25 +138,22 @@ func (g *generator) compilerComponent(ctx context.Context, index int, choice *se
 	}
 	g.build.add("cc_library", "headers", attrs{"textual_hdrs": []string{":header_files"}, "includes": includes})
 	g.build.alias("cccl", ":headers")
-	headers := []string{":headers"}
-	g.build.add("cc_library", "cudart_static", attrs{"srcs": []string{"lib/libcudart_static.a"}, "linkopts": []string{"-ldl", "-lpthread", "-lrt"}, "deps": headers})
-	g.build.add("cc_library", "cudart_shared", attrs{"srcs": under(toolkit.SharedLibraries(layout.Lib, "cudart"), "lib/"), "deps": headers})
-	g.build.add("cc_library", "cudadevrt", attrs{"srcs": []string{"lib/libcudadevrt.a"}})
-	return g.driverStub(layout)
+	return g.runtimeLibraries(layout)
 }
 
-// driverStub adds the driver's library, to link against. Wheels have no stub, so it is always made
-// from cuda.h. Its file is not named as its soname is, so the loader can never take it for the driver.
-func (g *generator) driverStub(layout toolkit.Layout) error {
-	source, err := toolkit.DriverStub(layout)
-	if err != nil {
-		return err
+// canSplit reports whether nvcc's plan can be run as separate actions, which need gcc or clang.
+func (g *generator) canSplit(ctx context.Context, facts *schema.Toolkit) (bool, error) {
+	if g.Platform.MSVC {
+		return false, nil
 	}
-	g.build.add("cc_binary", "stubs/libcuda.so", attrs{
-		"srcs": []string{"driver_stub.c"}, "linkshared": true, "linkopts": []string{"-Wl,-soname,libcuda.so.1"},
-	})
-	g.build.add("cc_import", "driver_stub", attrs{"interface_library": ":stubs/libcuda.so", "system_provided": true})
-	g.build.add("cc_library", "driver", attrs{"deps": []string{":driver_stub", ":headers"}})
-	g.build.alias("driver_headers", ":headers")
-	return os.WriteFile(filepath.Join(g.dir, "driver_stub.c"), source, 0o644)
+	hostCompiler, _, err := g.HostCompiler(ctx)
+	if err != nil {
+		return false, err
+	}
+	// If this compiler cannot be tried, the action that checks Bazel's own says what is wrong.
+	planErr := nvccplan.Check(ctx, filepath.Join(g.dir, "bin", "nvcc"), hostCompiler)
+	if errors.Is(planErr, nvccplan.ErrShape) {
+		g.report.Warnings = append(g.report.Warnings, fmt.Sprintf("%s compiles each file in one step, which is slower: %v", toolchains.DescribeToolkit(facts), planErr))
+	}
+	return planErr == nil, nil
 }

@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -27,10 +28,10 @@ func (g *generator) interpreter(ctx context.Context) error {
 		return e.Err // Perhaps a failed download, which Bazel should try again.
 	case e.Err != nil:
 		// The rules load defs.bzl even in a workspace that has no Python.
-		g.build.unavailable(e.Err, "headers", "runtimes")
+		g.build.unavailable(e.Err, "headers", "import_libraries", "runtimes")
 	default:
 		values = []string{e.ABITag(), e.ExtensionSuffix, e.Tag(), e.Version()}
-		if err := g.pythonHeaders(e); err != nil {
+		if err := errors.Join(g.pythonHeaders(e), g.pythonImportLibraries(e.Include)); err != nil {
 			return err
 		}
 		if err := g.pythonRuntime(ctx, e); err != nil {

@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,6 +40,10 @@ func (s *site) nativeTargets(ctx context.Context, closure []*python.Dist) (attrs
 	dependency := attrs{"package": dist.Name, "version": dist.Version}
 	switch dist.Name {
 	case "torch":
+		if s.Platform.MSVC {
+			s.build.unavailable(errors.New("torch's libraries and flags are read only from its builds for Linux.\nOn Windows, declare its headers and import libraries with cc_library and cc_import"), "torch.cc")
+			return dependency, nil
+		}
 		if err := s.torch(ctx, closure, cc, dependency); err != nil {
 			return nil, err
 		}

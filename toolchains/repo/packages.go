@@ -45,6 +45,7 @@ type site struct {
 // use; installed ones cost nothing, and are here.
 func (g *generator) pythonHub(ctx context.Context) error {
 	g.build.alias("headers", "@"+interpreterRepo+"//:headers")
+	g.build.alias("headers.import_libraries", "@"+interpreterRepo+"//:import_libraries")
 	var loads, exports []build.Expr
 	for _, name := range constants {
 		loads = append(loads, load("@"+interpreterRepo+"//:defs.bzl", name, "_"+name))

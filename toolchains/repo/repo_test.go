@@ -11,6 +11,7 @@ import (
 	"github.com/bazelbuild/buildtools/build"
 
 	"rules_cudaext/internal/testenv"
+	"rules_cudaext/toolchains"
 	"rules_cudaext/toolchains/setup"
 )
 
@@ -23,8 +24,17 @@ type generated struct {
 
 func generate(t *testing.T, request setup.Request, name, dir string) generated {
 	t.Helper()
+	return generateOn(t, "linux-x86_64", request, name, dir)
+}
+
+// generateOn writes the repository as on a machine of that platform.
+func generateOn(t *testing.T, platform string, request setup.Request, name, dir string) generated {
+	t.Helper()
 	request.File = "MODULE.bazel"
 	s, err := setup.New(request)
+	if err == nil {
+		s.Platform, err = toolchains.FindPlatform(platform)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}

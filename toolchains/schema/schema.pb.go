@@ -363,9 +363,11 @@ type Toolkit struct {
 	// The C++ standards that nvcc accepts: 11, 14, 17 and so on.
 	CxxStandards []int32 `protobuf:"varint,4,rep,packed,name=cxx_standards,json=cxxStandards,proto3" json:"cxx_standards,omitempty"`
 	// The newest major versions that crt/host_config.h accepts; 0 where it states none.
-	NewestGcc     int32     `protobuf:"varint,5,opt,name=newest_gcc,json=newestGcc,proto3" json:"newest_gcc,omitempty"`
-	NewestClang   int32     `protobuf:"varint,6,opt,name=newest_clang,json=newestClang,proto3" json:"newest_clang,omitempty"`
-	Reasons       []*Reason `protobuf:"bytes,7,rep,name=reasons,proto3" json:"reasons,omitempty"`
+	NewestGcc   int32     `protobuf:"varint,5,opt,name=newest_gcc,json=newestGcc,proto3" json:"newest_gcc,omitempty"`
+	NewestClang int32     `protobuf:"varint,6,opt,name=newest_clang,json=newestClang,proto3" json:"newest_clang,omitempty"`
+	Reasons     []*Reason `protobuf:"bytes,7,rep,name=reasons,proto3" json:"reasons,omitempty"`
+	// The newest _MSC_VER that it accepts.
+	NewestMsvc    int32 `protobuf:"varint,8,opt,name=newest_msvc,json=newestMsvc,proto3" json:"newest_msvc,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -447,6 +449,13 @@ func (x *Toolkit) GetReasons() []*Reason {
 		return x.Reasons
 	}
 	return nil
+}
+
+func (x *Toolkit) GetNewestMsvc() int32 {
+	if x != nil {
+		return x.NewestMsvc
+	}
+	return 0
 }
 
 // A Compiler is what a host compiler says about itself, given the toolchain's flags.
@@ -611,8 +620,11 @@ type Resolution struct {
 	Toolkit        *Toolkit          `protobuf:"bytes,10,opt,name=toolkit,proto3" json:"toolkit,omitempty"`
 	Compiler       *Compiler         `protobuf:"bytes,11,opt,name=compiler,proto3" json:"compiler,omitempty"`
 	Reasons        []*Reason         `protobuf:"bytes,12,rep,name=reasons,proto3" json:"reasons,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Set if the host compiler is clang and compiles .cu files itself: all that it needs for one,
+	// but for -std and the architectures. nvcc then only links device code.
+	ClangFlags    []string `protobuf:"bytes,13,rep,name=clang_flags,json=clangFlags,proto3" json:"clang_flags,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Resolution) Reset() {
@@ -725,6 +737,13 @@ func (x *Resolution) GetCompiler() *Compiler {
 func (x *Resolution) GetReasons() []*Reason {
 	if x != nil {
 		return x.Reasons
+	}
+	return nil
+}
+
+func (x *Resolution) GetClangFlags() []string {
+	if x != nil {
+		return x.ClangFlags
 	}
 	return nil
 }
@@ -917,7 +936,7 @@ const file_schema_proto_rawDesc = "" +
 	"\x06Reason\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06choice\x18\x02 \x01(\tR\x06choice\x12\x10\n" +
-	"\x03why\x18\x03 \x01(\tR\x03why\"\xf9\x01\n" +
+	"\x03why\x18\x03 \x01(\tR\x03why\"\x9a\x02\n" +
 	"\aToolkit\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x16\n" +
 	"\x06origin\x18\x02 \x01(\tR\x06origin\x12$\n" +
@@ -926,7 +945,9 @@ const file_schema_proto_rawDesc = "" +
 	"\n" +
 	"newest_gcc\x18\x05 \x01(\x05R\tnewestGcc\x12!\n" +
 	"\fnewest_clang\x18\x06 \x01(\x05R\vnewestClang\x12/\n" +
-	"\areasons\x18\a \x03(\v2\x15.rules_cudaext.ReasonR\areasons\"\xde\x01\n" +
+	"\areasons\x18\a \x03(\v2\x15.rules_cudaext.ReasonR\areasons\x12\x1f\n" +
+	"\vnewest_msvc\x18\b \x01(\x05R\n" +
+	"newestMsvc\"\xde\x01\n" +
 	"\bCompiler\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x126\n" +
 	"\x06family\x18\x02 \x01(\x0e2\x1e.rules_cudaext.Compiler.FamilyR\x06family\x12\x18\n" +
@@ -941,7 +962,7 @@ const file_schema_proto_rawDesc = "" +
 	"\x05Torch\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x12\n" +
 	"\x04cuda\x18\x02 \x01(\tR\x04cuda\x12\x16\n" +
-	"\x06origin\x18\x03 \x01(\tR\x06origin\"\xa1\x04\n" +
+	"\x06origin\x18\x03 \x01(\tR\x06origin\"\xc2\x04\n" +
 	"\n" +
 	"Resolution\x12\x12\n" +
 	"\x04nvcc\x18\x01 \x01(\tR\x04nvcc\x12#\n" +
@@ -958,7 +979,9 @@ const file_schema_proto_rawDesc = "" +
 	"\atoolkit\x18\n" +
 	" \x01(\v2\x16.rules_cudaext.ToolkitR\atoolkit\x123\n" +
 	"\bcompiler\x18\v \x01(\v2\x17.rules_cudaext.CompilerR\bcompiler\x12/\n" +
-	"\areasons\x18\f \x03(\v2\x15.rules_cudaext.ReasonR\areasons\x1a6\n" +
+	"\areasons\x18\f \x03(\v2\x15.rules_cudaext.ReasonR\areasons\x12\x1f\n" +
+	"\vclang_flags\x18\r \x03(\tR\n" +
+	"clangFlags\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\\\n" +

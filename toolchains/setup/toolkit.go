@@ -130,7 +130,7 @@ func (s *Setup) chooseFreely(ctx context.Context, tag Toolkit) (*Choice, error) 
 }
 
 func (s *Setup) installedAt(ctx context.Context, root, via string) (*Choice, error) {
-	s.Watch(root, filepath.Join(root, "bin", "nvcc"))
+	s.Watch(root, filepath.Join(root, "bin", s.Platform.Program("nvcc")))
 	if _, err := os.Stat(root); err != nil {
 		return nil, errors.New("there is no such folder")
 	}

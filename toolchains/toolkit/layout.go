@@ -1,7 +1,6 @@
 package toolkit
 
 import (
-	"debug/elf"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,14 +14,14 @@ import (
 
 // Layout lists the folders that hold a toolkit's files, in the order in which to search them.
 type Layout struct {
+	Platform                toolchains.Platform
 	Bin, NVVM, Include, Lib []string
+	// DLL is where Windows keeps shared libraries; Lib then has their import libraries.
+	DLL []string
 	// System is set for a toolkit spread over the system's own folders, as Debian's is. The host
 	// compiler finds its headers unaided, and they lie among all the others.
 	System bool
 }
-
-// Files maps a path in the one layout that builds use to the file that stands there.
-type Files map[string]string
 
 // debianHome is where Debian keeps the programs that /usr/bin/nvcc, a script, starts.
 const debianHome = "lib/nvidia-cuda-toolkit"
@@ -30,7 +29,7 @@ const debianHome = "lib/nvidia-cuda-toolkit"
 // ReadLayout looks for a toolkit's folders below each root. A root is a folder of NVIDIA's
 // installer, a conda or Python environment, site-packages, /usr, or one unpacked package.
 func ReadLayout(platform toolchains.Platform, roots ...string) Layout {
-	var l Layout
+	l := Layout{Platform: platform}
 	for _, root := range roots {
 		if debian := filepath.Join(root, debianHome); exists(filepath.Join(debian, "bin", "nvcc")) {
 			l.System = true
@@ -48,6 +47,8 @@ func ReadLayout(platform toolchains.Platform, roots ...string) Layout {
 			l.NVVM = append(l.NVVM, below(home, "nvvm")...)
 			l.Include = append(l.Include, below(home, "include")...)
 			l.Lib = append(l.Lib, below(home, "lib64", "lib/x64", "lib/"+platform.CPU+"-linux-gnu", "lib")...)
+			// They are in bin before CUDA 13; since then in bin/x64, or bin/x86_64 in wheels.
+			l.DLL = append(l.DLL, below(home, "bin/x64", "bin/"+platform.CPU, "bin", "nvvm/bin/x64", "nvvm/bin")...)
 		}
 	}
 	return l
@@ -88,7 +89,7 @@ func find(dirs []string, names ...string) string {
 // and Debian also have links and scripts of that name.
 func (l Layout) Nvcc() string {
 	for _, dir := range l.Bin {
-		if nvcc := find([]string{dir}, "nvcc", "nvcc.exe"); nvcc != "" && (l.System || exists(filepath.Join(dir, "nvcc.profile"))) {
+		if nvcc := find([]string{dir}, l.Platform.Program("nvcc")); nvcc != "" && (l.System || exists(filepath.Join(dir, "nvcc.profile"))) {
 			return nvcc
 		}
 	}
@@ -98,18 +99,53 @@ func (l Layout) Nvcc() string {
 // Header returns the header with this name, or "".
 func (l Layout) Header(name string) string { return find(l.Include, name) }
 
+// Archive is the name, among Files, of a static or an import library.
+func (l Layout) Archive(name string) string {
+	if l.Platform.MSVC {
+		return "lib/" + name + ".lib"
+	}
+	return "lib/lib" + name + ".a"
+}
+
+// libraries returns the shared libraries that match the patterns, or the name of the file that
+// the linker would lack. dirs come before the layout's own.
+func (l Layout) libraries(dirs []string, patterns ...string) (files Files, lacking string) {
+	if !l.Platform.MSVC {
+		if files = SharedLibraries(slices.Concat(dirs, l.Lib), patterns...); len(files) == 0 {
+			return nil, "lib" + patterns[0] + ".so"
+		}
+		return files, ""
+	}
+	files = l.dlls(patterns...)
+	for name := range files {
+		if files[ImportLibrary(name)] != "" {
+			return files, ""
+		}
+	}
+	if len(files) > 0 {
+		return nil, patterns[0] + ".lib, which NVIDIA's wheels for Windows leave out"
+	}
+	return nil, patterns[0] + "64_*.dll"
+}
+
+// Cudart returns the shared runtime.
+func (l Layout) Cudart() Files {
+	files, _ := l.libraries(nil, "cudart")
+	return files
+}
+
 var (
-	neededPrograms   = []string{"cudafe++", "fatbinary", "nvlink", "ptxas", "crt/link.stub"}
-	optionalPrograms = []string{"__nvcc_device_query", "bin2c", "tileiras", "crt/prelink.stub"}
+	neededPrograms   = []string{"cudafe++", "fatbinary", "nvlink", "ptxas"}
+	optionalPrograms = []string{"__nvcc_device_query", "bin2c", "tileiras"}
 )
 
 // CompilerFiles returns nvcc and what it needs: bin/, nvvm/, include/ and the runtime in lib/.
 func (l Layout) CompilerFiles() (Files, error) {
-	nvcc := l.Nvcc()
+	nvcc, program := l.Nvcc(), l.Platform.Program
 	if nvcc == "" {
-		return nil, errors.New("it has no bin/nvcc with an nvcc.profile beside it")
+		return nil, fmt.Errorf("it has no bin/%s with an nvcc.profile beside it", program("nvcc"))
 	}
-	files := Files{"bin/nvcc": nvcc}
+	files := Files{"bin/" + program("nvcc"): nvcc}
 	var missing []string
 	add := func(name, path string, needed bool) {
 		if path != "" {
@@ -120,19 +156,27 @@ func (l Layout) CompilerFiles() (Files, error) {
 	}
 	bins := append([]string{filepath.Dir(nvcc)}, l.Bin...)
 	for _, name := range slices.Concat(neededPrograms, optionalPrograms) {
-		add("bin/"+name, find(bins, name), slices.Contains(neededPrograms, name))
+		add("bin/"+program(name), find(bins, program(name)), slices.Contains(neededPrograms, name))
 	}
-	add("nvvm/bin/cicc", find(l.NVVM, "bin/cicc"), true)
+	add("bin/crt/link.stub", find(bins, "crt/link.stub"), true)
+	add("bin/crt/prelink.stub", find(bins, "crt/prelink.stub"), false)
+	add("nvvm/bin/"+program("cicc"), find(l.NVVM, "bin/"+program("cicc")), true)
 	add("nvvm/libdevice/libdevice.10.bc", find(l.NVVM, "libdevice/libdevice.10.bc"), true)
 	// nvlink loads this for link-time optimisation.
 	add("nvvm/lib64/libnvvm.so", find(slices.Concat(l.NVVM, l.Lib), "lib64/libnvvm.so", "libnvvm.so.4"), false)
-	for _, name := range []string{"libcudart_static.a", "libcudadevrt.a"} {
-		add("lib/"+name, find(l.Lib, name), true)
+	archives := []string{"cudart_static", "cudadevrt"}
+	if l.Platform.MSVC {
+		archives = append(archives, "cuda")
+		for _, dll := range l.dlls("nvvm") {
+			add("nvvm/bin/"+filepath.Base(dll), dll, false)
+		}
 	}
-	if cudart := SharedLibraries(l.Lib, "cudart"); len(cudart) > 0 {
-		files.merge(cudart)
-	} else {
-		missing = append(missing, "lib/libcudart.so")
+	for _, name := range archives {
+		add(l.Archive(name), find(l.Lib, filepath.Base(l.Archive(name))), true)
+	}
+	cudart, lacking := l.libraries(nil, "cudart")
+	if files.merge(cudart); lacking != "" {
+		missing = append(missing, "lib/"+lacking)
 	}
 	for _, name := range []string{"cuda_runtime.h", "crt/host_config.h"} {
 		add("include/"+name, l.Header(name), true)
@@ -188,9 +232,9 @@ func (l Layout) ComponentFiles(c Component) (Files, error) {
 	}
 	// The library that was installed with the header comes before any other copy.
 	home := filepath.Dir(filepath.Dir(l.Header(c.Headers[0])))
-	libraries := SharedLibraries(append(below(home, "lib64", "lib"), l.Lib...), c.Libraries...)
-	if len(libraries) == 0 {
-		return nil, fmt.Errorf("it has %s, but no lib%s.so", l.Header(c.Headers[0]), c.Libraries[0])
+	libraries, lacking := l.libraries(below(home, "lib64", "lib"), c.Libraries...)
+	if lacking != "" {
+		return nil, fmt.Errorf("it has %s, but no %s", l.Header(c.Headers[0]), lacking)
 	}
 	files.merge(libraries)
 	return files, nil
@@ -203,6 +247,7 @@ func (l Layout) toolFiles(c Component) (Files, error) {
 		return files, files.AddTree("bin", l.Bin[i], func(name string) bool { return !slices.Contains([]string{"docs", "include", "x86"}, name) })
 	}
 	for i, name := range c.Programs {
+		name = l.Platform.Program(name)
 		if path := find(l.Bin, name); path != "" {
 			files["bin/"+name] = path
 		} else if i == 0 {
@@ -210,115 +255,6 @@ func (l Layout) toolFiles(c Component) (Files, error) {
 		}
 	}
 	return files, nil
-}
-
-// SharedLibraries returns the libraries that match the patterns, from the first of dirs that has
-// any. Each is under lib/ by its soname, which is the name that the loader looks for.
-func SharedLibraries(dirs []string, patterns ...string) Files {
-	files := Files{}
-	for _, dir := range dirs {
-		entries, _ := os.ReadDir(dir) // An unreadable folder holds none.
-		for _, entry := range entries {
-			stem, _, shared := strings.Cut(strings.TrimPrefix(entry.Name(), "lib"), ".so")
-			if path := filepath.Join(dir, entry.Name()); shared && matchesAny(patterns, stem) {
-				if name := soname(path); name != "" {
-					files.merge(Files{"lib/" + name: path})
-				}
-			}
-		}
-		if len(files) > 0 {
-			break
-		}
-	}
-	return files
-}
-
-// NeededLibraries returns, under lib/, all that the libraries at paths load from dirs.
-func NeededLibraries(paths, dirs []string) Files {
-	files := Files{}
-	for queue := slices.Clone(paths); len(queue) > 0; queue = queue[1:] {
-		needed, _ := dynamicStrings(queue[0], elf.DT_NEEDED)
-		for _, name := range needed {
-			if path := find(dirs, name); path != "" && files["lib/"+name] == "" && filepath.Base(name) == name {
-				files["lib/"+name], queue = path, append(queue, path)
-			}
-		}
-	}
-	return files
-}
-
-// soname returns "" for a file that is not a library, such as a linker script.
-func soname(path string) string {
-	names, isELF := dynamicStrings(path, elf.DT_SONAME)
-	if !isELF {
-		return ""
-	}
-	return filepath.Base(append(names, path)[0])
-}
-
-func dynamicStrings(path string, tag elf.DynTag) (values []string, isELF bool) {
-	file, err := elf.Open(path)
-	if err != nil {
-		return nil, false
-	}
-	defer func() { _ = file.Close() }()
-	values, err = file.DynString(tag)
-	return values, err == nil
-}
-
-func (f Files) merge(other Files) {
-	for name, path := range other {
-		if _, taken := f[name]; !taken {
-			f[name] = path
-		}
-	}
-}
-
-// maxDepth bounds a tree of headers, so that a loop of links ends.
-const maxDepth = 24
-
-// AddTree puts the files below dir under prefix, following links. Keep, if set, picks among the
-// entries of dir itself. Bazel's own files are left out: they would split the package.
-func (f Files) AddTree(prefix, dir string, keep func(name string) bool) error {
-	if strings.Count(prefix, "/") > maxDepth {
-		return fmt.Errorf("%s is more than %d folders deep; remove the link that leads back up", dir, maxDepth)
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		name, path := entry.Name(), filepath.Join(dir, entry.Name())
-		if keep != nil && !keep(name) || name == "BUILD" || name == "BUILD.bazel" {
-			continue
-		}
-		switch info, err := os.Stat(path); {
-		case errors.Is(err, fs.ErrNotExist): // A link into a package that is not installed.
-		case err != nil:
-			return err
-		case info.IsDir():
-			if err := f.AddTree(prefix+"/"+name, path, nil); err != nil {
-				return err
-			}
-		default:
-			f.merge(Files{prefix + "/" + name: path})
-		}
-	}
-	return nil
-}
-
-// Link makes the files appear under dir.
-func (f Files) Link(dir string) error {
-	for name, path := range f {
-		link := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(link), 0o755); err != nil {
-			return err
-		}
-		if err := os.Symlink(path, link); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // systemProfile stands in for Debian's nvcc.profile, which names the system's folders outright.
@@ -335,7 +271,10 @@ func (l Layout) LinkCompiler(dir string) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := files.Link(dir); err != nil || !l.System {
+	// clang's own headers include one of cuRAND's. It finds this one last, so the real one wins.
+	standIns := filepath.Join(dir, toolchains.ClangStandIns)
+	err = errors.Join(files.Link(dir), os.MkdirAll(standIns, 0o755), os.WriteFile(filepath.Join(standIns, "curand_mtgp32_kernel.h"), nil, 0o644))
+	if err != nil || !l.System {
 		return files, err
 	}
 	return files, os.WriteFile(filepath.Join(dir, "bin", "nvcc.profile"), []byte(systemProfile), 0o644)

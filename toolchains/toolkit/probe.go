@@ -22,6 +22,7 @@ var (
 	gccLimit        = regexp.MustCompile(`#if __GNUC__ > (\d+)`)
 	// The check for plain clang is the one whose message starts this way; others are for its variants.
 	clangLimit = regexp.MustCompile(`__clang_major__ >= (\d+)[^\n]*\s*#error -- unsupported clang version`)
+	msvcLimit  = regexp.MustCompile(`#if _MSC_VER < \d+ \|\| _MSC_VER >= (\d+)`)
 )
 
 // Probe asks a toolkit about itself. Origin says where it came from, in the user's terms.
@@ -73,6 +74,9 @@ func Probe(ctx context.Context, l Layout, origin string) (*schema.Toolkit, error
 	}
 	if limit := clangLimit.FindSubmatch(config); limit != nil {
 		facts.NewestClang = small(string(limit[1])) - 1
+	}
+	if limit := msvcLimit.FindSubmatch(config); limit != nil {
+		facts.NewestMsvc = small(string(limit[1])) - 1
 	}
 	return facts, nil
 }

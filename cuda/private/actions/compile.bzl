@@ -10,7 +10,7 @@ load("//cuda/private/rules:common.bzl", "expand_options", "providers_of")
 load("//cuda/private/rules:cuda_toolchain.bzl", "TOOLCHAIN_TYPE")
 load(":archs.bzl", "target_archs")
 load(":portability.bzl", "validate_portability")
-load(":source.bzl", "compile_cuda", "compile_cxx", "export_device_code")
+load(":source.bzl", "compile_cuda", "compile_cxx", "coverage_notes", "export_device_code")
 
 _CXX = ["C", "c++", "cc", "cpp", "cxx"]
 _C = ["S", "c", "s"]
@@ -57,7 +57,7 @@ def compile_target(ctx, cc, srcs, deps, local_defines = [], quote_includes = [])
 
     Returns:
       A struct with `compilation_context` (for dependents), `cuda_info`, `library` (the target's
-      own record in it) and `output_groups`.
+      own record in it), `coverage_notes` and `output_groups`.
     """
     resolution = ctx.attr._resolution[ResolutionInfo]
     cuda = ctx.toolchains[TOOLCHAIN_TYPE] if resolution.file else None
@@ -89,6 +89,9 @@ def compile_target(ctx, cc, srcs, deps, local_defines = [], quote_includes = [])
         context = cc_common.merge_compilation_contexts(compilation_contexts = [public] + _contexts(implementation_deps))
 
     dependencies = merge_cuda_info(deps + implementation_deps).interface.to_list()
+
+    # Coverage counts the lines of the source as it is, in one call. LLVM's own format needs no notes.
+    gcov = ctx.coverage_instrumented() and cc.platform.elf and cc_common.is_enabled(feature_configuration = cc.features, feature_name = "gcc_coverage_map_format")
     unit = struct(
         additional_inputs = depset(ctx.files.additional_inputs),
         archs = target_archs(ctx, cuda) if cuda_srcs else [],
@@ -96,14 +99,16 @@ def compile_target(ctx, cc, srcs, deps, local_defines = [], quote_includes = [])
         context = context,
         copts = [copt for dependency in dependencies for copt in dependency.copts] + ctx.attr._copts[BuildSettingInfo].value + expand_options(ctx, "copts"),
         cuda = cuda,
+        gcov = gcov,
         host_copts = host_copts,
         local_defines = local_defines,
         lto = ctx.attr.lto and ctx.var["COMPILATION_MODE"] != "dbg",
         own_headers = hdrs + private_hdrs,
-        prune = ctx.attr._prune[BuildSettingInfo].value,
+        platform = cc.platform,
+        prune = "false" if ctx.coverage_instrumented() else ctx.attr._prune[BuildSettingInfo].value,
         rdc = ctx.attr.rdc or ctx.attr.lto,
         resolution = resolution,
-        split = cuda and cuda.split and "cuda_single_step" not in ctx.features,
+        split = cuda and cuda.split and not resolution.clang and not ctx.coverage_instrumented() and "cuda_single_step" not in ctx.features,
         standard = max([0] + [dependency.cxx_standard for dependency in dependencies]),
     )
 
@@ -111,16 +116,17 @@ def compile_target(ctx, cc, srcs, deps, local_defines = [], quote_includes = [])
     exported = [export_device_code(ctx, unit, src, _stem(ctx, "_device", src)) for src in cuda_srcs]
     objects = list(cuda_objects)
 
-    # Bazel's own C++ actions take what is not pruned: C, and all with no toolkit or under coverage.
-    ours = _CXX if cuda and not ctx.coverage_instrumented() else []
+    # Bazel's own C++ actions take what is not pruned: C, and all with no toolkit.
+    ours = _CXX if cuda else []
     objects += [compile_cxx(ctx, unit, src, _stem(ctx, "_objs", src)) for src in srcs if src.extension in ours]
+    notes = [coverage_notes(ctx, f) for f in objects] if gcov else []
     for language, extensions in {"c": _C, "cxx": _CXX}.items():
         group = [src for src in srcs if src.extension in extensions and src.extension not in ours]
         if not group:
             continue
-        flags = [flag for flag in host_copts if language == "cxx" or not flag.startswith("-std=")]
+        flags = [flag for flag in host_copts if language == "cxx" or not flag.startswith(("-std=", "/std:"))]
         if language == "cxx" and unit.standard:
-            flags.append("-std=c++%d" % unit.standard)
+            flags.append("%sc++%d" % (cc.platform.standard_flag, unit.standard))
         _, outputs = cc_common.compile(
             name = "%s.%s" % (ctx.label.name, language),
             srcs = group,
@@ -128,7 +134,7 @@ def compile_target(ctx, cc, srcs, deps, local_defines = [], quote_includes = [])
             user_compile_flags = flags,
             additional_inputs = ctx.files.additional_inputs,
             compilation_contexts = [context],
-            disallow_nopic_outputs = True,
+            disallow_nopic_outputs = cc.platform.elf,
             **common
         )
         objects += outputs.pic_objects or outputs.objects
@@ -147,6 +153,7 @@ def compile_target(ctx, cc, srcs, deps, local_defines = [], quote_includes = [])
     output_groups["_validation"] = depset(validate_portability(ctx, sources, deps + implementation_deps))
     return struct(
         compilation_context = public,
+        coverage_notes = notes,
         cuda_info = merge_cuda_info(deps, implementation_deps, library = library if objects else None, sources = sources),
         library = library,
         output_groups = output_groups,

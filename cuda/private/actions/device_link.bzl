@@ -4,12 +4,6 @@ load("//cuda/private:providers.bzl", "ResolutionInfo")
 load(":archs.bzl", "sort_archs", "target_archs", "virtual_arch")
 load(":builder.bzl", "run_builder")
 
-# A library with relocatable device code asks the linker for this symbol, and only a link that has
-# a device link defines it. A plain cc_binary so fails with the remedy in the linker's message.
-_REMEDY = "a_cuda_library_with_rdc_needs_a_cuda_binary_or_cuda_test_or_python_extension_to_link_its_device_code"
-NEEDS_DEVICE_LINK = "-Wl,--defsym=rules_cudaext_device_linked=" + _REMEDY
-HAS_DEVICE_LINK = "-Wl,--defsym=%s=0" % _REMEDY
-
 def archives_of(linker_inputs):
     """Returns the static archives among `linker_inputs` that Bazel did not compile."""
     return [
@@ -47,7 +41,7 @@ def device_link(ctx, cc, cuda, libraries, archives):
     objects = [f for library in libraries for f in library.cuda_objects]
     runtime = archives_of(cuda.cudadevrt.linking_context.linker_inputs.to_list())
     resolution = ctx.attr._resolution[ResolutionInfo]
-    out = ctx.actions.declare_file("_objs/%s/device_link.o" % ctx.label.name)
+    out = ctx.actions.declare_file("_objs/%s/device_link%s" % (ctx.label.name, cc.platform.object_suffix))
     args = ctx.actions.args()
     args.add(resolution.file, format = "--resolution=%s")
     args.add(str(ctx.label), format = "--source=%s")

@@ -5,7 +5,8 @@ load("//cuda/private:providers.bzl", "ResolutionInfo")
 load("//cuda/private/rules:common.bzl", "expand_options", "shared_libraries")
 load("//cuda/private/rules:cuda_toolchain.bzl", "TOOLCHAIN_TYPE")
 load("//cuda/private/rules:cudart.bzl", "choose_cudart")
-load(":device_link.bzl", "HAS_DEVICE_LINK", "archives_of", "device_link")
+load("//cuda/private/rules:platform.bzl", "compilation_outputs")
+load(":device_link.bzl", "archives_of", "device_link")
 load(":linkcheck.bzl", "check_link", "describe_link", "prepare_link")
 
 _OTHER_ABI = """{library} is compiled with string ABI {has}, but {dependency} uses {needs}, and {label} links both.
@@ -28,9 +29,17 @@ def _with_libraries(linker_input, libraries):
         additional_inputs = depset(linker_input.additional_inputs),
     )
 
-def _compilation_outputs(objects, copies):
-    objects = depset([copies.get(f, f) for f in objects])
-    return cc_common.create_compilation_outputs(objects = objects, pic_objects = objects)
+def _compilation_outputs(cc, objects, copies):
+    return compilation_outputs(cc.platform, [copies.get(f, f) for f in objects])
+
+def _beside(ctx, file, dlls):
+    """Windows has no run path: it looks for a DLL in the folder of the file that needs it."""
+    copies = {dll.basename: dll for dll in dlls}
+    for name, dll in copies.items():
+        if dll.dirname != file.dirname:
+            copies[name] = ctx.actions.declare_file(name, sibling = file)
+            ctx.actions.symlink(output = copies[name], target_file = dll)
+    return copies.values()
 
 def _with_copies(ctx, cc, index, linker_input, copies):
     """Returns the linker input of a `cuda_library` again, with `copies` in place of its objects."""
@@ -42,7 +51,7 @@ def _with_copies(ctx, cc, index, linker_input, copies):
         actions = ctx.actions,
         cc_toolchain = cc.toolchain,
         feature_configuration = cc.features,
-        compilation_outputs = _compilation_outputs(library.pic_objects or library.objects, copies),
+        compilation_outputs = _compilation_outputs(cc, library.pic_objects or library.objects, copies),
         alwayslink = library.alwayslink,
         disallow_dynamic_library = True,
     )
@@ -86,11 +95,11 @@ def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inpu
         if len(others) < len(linker_inputs) or compiled.library.cuda_objects:
             runtime = choose_cudart(ctx, dependencies, ctx.attr.cudart)
             cudart = runtime.kind
-            device_object = device_link(ctx, cc, cuda, libraries, archives_of(others))
+            device_object = device_link(ctx, cc, cuda, libraries, archives_of(others) if cc.platform.elf else [])
             if device_object:
                 objects[device_object] = ctx.label
                 others += _inputs(cuda.cudadevrt)
-                flags = [HAS_DEVICE_LINK] + flags
+                flags = [cc.platform.has_device_link] + flags
             linker_inputs = others + _inputs(runtime.cc_info)
 
     if whole:
@@ -100,8 +109,10 @@ def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inpu
         linker_inputs = [_with_libraries(i, []) if i.owner in unpacked else i for i in linker_inputs]
 
     flags = expand_options(ctx, "linkopts") + flags
-    link = describe_link(ctx, cc, objects, linker_inputs, flags, output_type == "dynamic_library", exported)
-    prepared = prepare_link(ctx, link, [f for library in libraries for f in library.cuda_objects])
+
+    # The link checks read ELF.
+    link = describe_link(ctx, cc, objects, linker_inputs, flags, output_type == "dynamic_library", exported) if cc.platform.elf else None
+    prepared = prepare_link(ctx, link, [f for library in libraries for f in library.cuda_objects]) if link else struct(copies = {}, stamp = None)
     linker_inputs = [_with_copies(ctx, cc, i, linker_input, prepared.copies) for i, linker_input in enumerate(linker_inputs)]
 
     # In any other order, Bazel's link would reverse the list.
@@ -111,19 +122,20 @@ def link_target(ctx, cc, compiled, cc_infos, name, output_type, flags = [], inpu
         actions = ctx.actions,
         cc_toolchain = cc.toolchain,
         feature_configuration = cc.features,
-        compilation_outputs = _compilation_outputs(objects, prepared.copies),
+        compilation_outputs = _compilation_outputs(cc, objects, prepared.copies),
         linking_contexts = [linking_context],
         user_link_flags = flags,
-        additional_inputs = ctx.files.additional_inputs + inputs + [prepared.stamp],
+        additional_inputs = ctx.files.additional_inputs + inputs + ([prepared.stamp] if link else []),
         output_type = output_type,
     )
     shared = outputs.library_to_link
     file = outputs.executable or shared.resolved_symlink_dynamic_library or shared.dynamic_library
-    checked = check_link(ctx, cc, link, file, module_name, python)
+    checked = [check_link(ctx, cc, link, file, module_name, python)] if link else []
+    needed = shared_libraries(linker_inputs)
     return struct(
         cudart = cudart,
         file = file,
         linking_context = linking_context,
-        output_groups = compiled.output_groups | {"_validation": depset([checked], transitive = [compiled.output_groups["_validation"]])},
-        shared_libraries = shared_libraries(linker_inputs),
+        output_groups = compiled.output_groups | {"_validation": depset(checked, transitive = [compiled.output_groups["_validation"]])},
+        shared_libraries = needed if cc.platform.elf else _beside(ctx, file, needed),
     )

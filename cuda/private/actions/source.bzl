@@ -52,6 +52,16 @@ def _step(ctx, unit, src, command, mnemonic, resources, inputs, outputs, flags, 
         progress_message = "Compiling %s: %s" % (src.short_path, outputs[0].basename.removeprefix(src.basename + ".")),
     )
 
+def coverage_notes(ctx, object):
+    """Returns the file that a compiler writes beside an object for gcov."""
+    return ctx.actions.declare_file(object.basename.removesuffix(object.extension) + "gcno", sibling = object)
+
+def _coverage(ctx, unit, out):
+    """Returns the further outputs and flags of the step that makes `out`."""
+    if unit.gcov and out.extension == "o":
+        return [coverage_notes(ctx, out)], ["--gcov"]
+    return [], []
+
 def compile_cxx(ctx, unit, src, stem):
     """Compiles a C++ file.
 
@@ -64,14 +74,19 @@ def compile_cxx(ctx, unit, src, stem):
     Returns:
       The object file.
     """
-    out = ctx.actions.declare_file(stem + ".o")
-    _step(ctx, unit, src, "cxx", "CudaCxxCompile", _pruned if unit.prune != "false" else _whole, [], [out], [], reads_source = True)
+    out = ctx.actions.declare_file(stem + unit.platform.object_suffix)
+
+    # MSVC gets its C++ files through nvcc.
+    tools = [] if unit.platform.elf else [unit.cuda.compiler_files]
+    notes, flags = _coverage(ctx, unit, out)
+    _step(ctx, unit, src, "cxx", "CudaCxxCompile", _pruned if unit.prune != "false" else _whole, [], [out] + notes, flags, reads_source = True, tool_inputs = tools)
     return out
 
-def _nvcc(ctx, unit, src, name, phase, archs):
+def _one_call(ctx, unit, src, name, phase, archs):
     out = ctx.actions.declare_file(name)
-    flags = ["--phase=" + phase, "--archs=" + ",".join(archs)]
-    _step(ctx, unit, src, "nvcc", "CudaCompile", _whole, [], [out], flags, reads_source = True, tool_inputs = [unit.cuda.compiler_files, unit.cuda.headers])
+    notes, flags = _coverage(ctx, unit, out)
+    flags += ["--phase=" + phase, "--archs=" + ",".join(archs)]
+    _step(ctx, unit, src, "plain", "CudaCompile", _whole, [], [out] + notes, flags, reads_source = True, tool_inputs = [unit.cuda.compiler_files, unit.cuda.headers])
     return out
 
 def export_device_code(ctx, unit, src, stem):
@@ -88,9 +103,9 @@ def export_device_code(ctx, unit, src, stem):
     """
     virtual = {virtual_arch(arch): None for arch in unit.archs}
     return {
-        "cubin": [_nvcc(ctx, unit, src, "%s.%s.cubin" % (stem, arch), "-cubin", [arch]) for arch in unit.archs if arch.startswith("sm_")],
-        "fatbin": [_nvcc(ctx, unit, src, stem + ".fatbin", "-fatbin", unit.archs)],
-        "ptx": [_nvcc(ctx, unit, src, "%s.%s.ptx" % (stem, arch), "-ptx", [arch]) for arch in virtual],
+        "cubin": [_one_call(ctx, unit, src, "%s.%s.cubin" % (stem, arch), "-cubin", [arch]) for arch in unit.archs if arch.startswith("sm_")],
+        "fatbin": [_one_call(ctx, unit, src, stem + ".fatbin", "-fatbin", unit.archs)],
+        "ptx": [_one_call(ctx, unit, src, "%s.%s.ptx" % (stem, arch), "-ptx", [arch]) for arch in virtual],
     }
 
 def compile_cuda(ctx, unit, src, stem):
@@ -107,9 +122,9 @@ def compile_cuda(ctx, unit, src, stem):
     """
     if unit.lto:
         archs = {"lto_" + arch.partition("_")[2]: None for arch in unit.archs}
-        return _nvcc(ctx, unit, src, stem + ".o", "-c", archs.keys())
+        return _one_call(ctx, unit, src, stem + unit.platform.object_suffix, "-c", archs.keys())
     if not unit.split:
-        return _nvcc(ctx, unit, src, stem + ".o", "-c", unit.archs)
+        return _one_call(ctx, unit, src, stem + unit.platform.object_suffix, "-c", unit.archs)
 
     cuda = unit.cuda
     heavy = _pruned if unit.prune != "false" else _whole

@@ -1,5 +1,7 @@
 """The repository that says whether this machine has an NVIDIA GPU."""
 
+load(":tools.bzl", "cudaext_file")
+
 _BUILD = """\
 alias(
     name = "constraint",
@@ -9,7 +11,7 @@ alias(
 """
 
 def _gpu_presence_impl(ctx):
-    cudaext = Label("@cudaext_tools//:cudaext")
+    cudaext = cudaext_file(ctx)
     ctx.watch(cudaext)
     ctx.getenv("CUDAEXT_MACHINE_ROOT")
     result = ctx.execute([ctx.path(cudaext), "gpu-presence"])

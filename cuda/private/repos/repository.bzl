@@ -1,6 +1,6 @@
 """The repository rule behind every toolkit, compiler and Python repository. `cudaext` writes their files."""
 
-_CUDAEXT = Label("@cudaext_tools//:cudaext")
+load(":tools.bzl", "cudaext_file")
 
 def _run_cudaext(ctx, request, files, spec = None):
     """Runs `cudaext repository`, and returns its report.
@@ -14,7 +14,7 @@ def _run_cudaext(ctx, request, files, spec = None):
     Returns:
       The report, as a dict.
     """
-    cudaext = ctx.path(_CUDAEXT)
+    cudaext = ctx.path(cudaext_file(ctx))
     ctx.watch(cudaext)
     for label in files:
         ctx.watch(label)

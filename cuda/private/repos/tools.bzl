@@ -10,12 +10,21 @@ _PACKAGES = {
 _SOURCES = """{{if and .Module .Module.Main}}{{.Dir}}\
 {{range .GoFiles}}\t{{.}}{{end}}{{range .EmbedFiles}}\t{{.}}{{end}}{{end}}"""
 
+_ALIAS = 'alias(name = "{}", actual = "{}", visibility = ["//visibility:public"])\n'
+
 _REMEDY = "To use released programs instead, pass --repo_env=CUDAEXT_PREBUILT=DIR."
+
+def _file(ctx, name):
+    return name + ".exe" if ctx.os.name.startswith("windows") else name
+
+def cudaext_file(ctx):
+    """Returns the label of the file `cudaext`, for a repository rule or a module extension to run."""
+    return Label("@cudaext_tools//:" + _file(ctx, "cudaext"))
 
 def _go(ctx, *args):
     if ctx.attr.go_sdk:
         sdk = ctx.path(Label(ctx.attr.go_sdk)).dirname
-        go = sdk.get_child("bin", "go.exe" if ctx.os.name.startswith("windows") else "go")
+        go = sdk.get_child("bin", _file(ctx, "go"))
     else:
         go = ctx.which("go") or fail("rules_cudaext builds its programs with Go, and `go` is not on PATH. " + _REMEDY)
     result = ctx.execute(
@@ -45,7 +54,7 @@ def _build(ctx, name):
         folder.readdir(watch = "yes")
         for source in fields[1:]:
             ctx.watch(folder.get_child(source))
-    _go(ctx, "build", "-ldflags=-s -w", "-o", ctx.path(name), _PACKAGES[name])
+    _go(ctx, "build", "-ldflags=-s -w", "-o", ctx.path(_file(ctx, name)), _PACKAGES[name])
 
 def _copy_prebuilt(ctx, name):
     """Copies the program from CUDAEXT_PREBUILT, and returns whether it is there."""
@@ -53,12 +62,12 @@ def _copy_prebuilt(ctx, name):
     if not setting:
         return False
     folder = ctx.workspace_root.get_child(setting)
-    program = folder.get_child(name)
+    program = folder.get_child(_file(ctx, name))
     ctx.watch(program)
     if program.exists:
         # A link would dangle in the sandbox if the folder is under /tmp.
-        ctx.file(name, ctx.read(program), legacy_utf8 = False)
-    elif not any([folder.get_child(other).exists for other in _PACKAGES]):
+        ctx.file(_file(ctx, name), ctx.read(program), legacy_utf8 = False)
+    elif not any([folder.get_child(_file(ctx, other)).exists for other in _PACKAGES]):
         fail("CUDAEXT_PREBUILT is {}, which holds none of builder, cudaext and gazelle. Name the folder that does, or unset it to build them with Go.".format(setting))
     return program.exists
 
@@ -67,10 +76,12 @@ def _programs_impl(ctx):
     for name, target in ctx.attr.programs.items():
         if not _copy_prebuilt(ctx, name):
             if target:
-                lines.append('alias(name = "{}", actual = "{}", visibility = ["//visibility:public"])\n'.format(name, target))
+                lines.append(_ALIAS.format(name, target))
                 continue
             _build(ctx, name)
-        lines.append('exports_files(["{}"])\n'.format(name))
+        lines.append('exports_files(["{}"])\n'.format(_file(ctx, name)))
+        if _file(ctx, name) != name:
+            lines.append(_ALIAS.format(name, _file(ctx, name)))
     ctx.file("BUILD.bazel", "".join(lines))
 
 _programs = repository_rule(

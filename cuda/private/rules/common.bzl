@@ -4,21 +4,20 @@ load("@rules_cc//cc:find_cc_toolchain.bzl", "find_cc_toolchain", "use_cc_toolcha
 load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_python//python:py_info.bzl", "PyInfo")
 load(":cuda_toolchain.bzl", "CUDA_TOOLCHAIN")
+load(":platform.bzl", "find_platform")
 
 TOOLCHAINS = use_cc_toolchain() + [CUDA_TOOLCHAIN]
 
 def configure_cc(ctx):
-    """Returns the C++ toolchain, as `toolchain`, and the target's `features` in it."""
+    """Returns the C++ toolchain, as `toolchain`, the target's `features` in it, and its `platform`."""
     toolchain = find_cc_toolchain(ctx)
-    return struct(
-        toolchain = toolchain,
-        features = cc_common.configure_features(
-            ctx = ctx,
-            cc_toolchain = toolchain,
-            requested_features = ctx.features,
-            unsupported_features = ctx.disabled_features,
-        ),
+    features = cc_common.configure_features(
+        ctx = ctx,
+        cc_toolchain = toolchain,
+        requested_features = ctx.features,
+        unsupported_features = ctx.disabled_features,
     )
+    return struct(toolchain = toolchain, features = features, platform = find_platform(ctx, toolchain, features))
 
 def providers_of(provider, targets):
     """Returns `provider` from each of the targets that has it."""
@@ -67,10 +66,11 @@ def target_runfiles(ctx, deps, files = []):
     """Returns the runfiles of a target that has `data`: those, its dependencies' and `files`."""
     return merge_runfiles(ctx, deps + ctx.attr.data, files + ctx.files.data)
 
-def instrumented_files(ctx):
-    """Returns the provider that tells `bazel coverage` of a target's sources."""
+def instrumented_files(ctx, compiled):
+    """Returns the provider that tells `bazel coverage` of a target's sources and gcov's notes on them."""
     return coverage_common.instrumented_files_info(
         ctx,
         source_attributes = ["srcs", "hdrs"],
-        dependency_attributes = ["deps", "implementation_deps", "data"],
+        dependency_attributes = ["deps", "implementation_deps", "data", "_coverage_tools"],
+        metadata_files = compiled.coverage_notes,
     )

@@ -13,7 +13,7 @@ def _cuda_binary_impl(ctx):
     return [
         DefaultInfo(executable = linked.file, runfiles = target_runfiles(ctx, ctx.attr.deps, linked.shared_libraries)),
         OutputGroupInfo(**linked.output_groups),
-        instrumented_files(ctx),
+        instrumented_files(ctx, compiled),
     ]
 
 cuda_binary = rule(

@@ -4,11 +4,11 @@ load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
 load("//cuda/private:providers.bzl", "CudaInfo", "ResolutionInfo")
 load("//cuda/private/actions:compile.bzl", "compile_target")
-load("//cuda/private/actions:device_link.bzl", "NEEDS_DEVICE_LINK")
 load(":aspect.bzl", "cuda_aspect")
 load(":attrs.bzl", "COMPILE_ATTRS")
 load(":common.bzl", "TOOLCHAINS", "configure_cc", "expand_options", "instrumented_files", "providers_of", "target_runfiles")
 load(":cudart.bzl", "choose_cudart")
+load(":platform.bzl", "compilation_outputs")
 
 def _cuda_library_impl(ctx):
     cc = configure_cc(ctx)
@@ -21,15 +21,14 @@ def _cuda_library_impl(ctx):
 
     # Position-independent objects serve every link, so each source is compiled once. There is no
     # shared library, which would need a device link and a runtime of its own.
-    objects = depset(library.objects)
     linking_context, outputs = cc_common.create_linking_context_from_compilation_outputs(
         name = ctx.label.name,
         actions = ctx.actions,
         cc_toolchain = cc.toolchain,
         feature_configuration = cc.features,
-        compilation_outputs = cc_common.create_compilation_outputs(objects = objects, pic_objects = objects),
+        compilation_outputs = compilation_outputs(cc.platform, library.objects),
         linking_contexts = [info.linking_context for info in linked],
-        user_link_flags = expand_options(ctx, "linkopts") + ([NEEDS_DEVICE_LINK] if library.rdc and library.cuda_objects else []),
+        user_link_flags = expand_options(ctx, "linkopts") + ([cc.platform.needs_device_link] if library.rdc and library.cuda_objects else []),
         additional_inputs = ctx.files.additional_inputs,
         alwayslink = ctx.attr.alwayslink,
         disallow_dynamic_library = True,
@@ -43,7 +42,7 @@ def _cuda_library_impl(ctx):
         CcInfo(compilation_context = compiled.compilation_context, linking_context = linking_context),
         OutputGroupInfo(**compiled.output_groups),
         compiled.cuda_info,
-        instrumented_files(ctx),
+        instrumented_files(ctx, compiled),
     ]
 
 cuda_library = rule(

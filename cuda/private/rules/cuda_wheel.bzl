@@ -4,6 +4,7 @@ load("@bazel_skylib//lib:paths.bzl", "paths")
 load("@rules_python//python:py_info.bzl", "PyInfo")
 load("//cuda/private/actions:builder.bzl", "BUILDER_ATTRS", "run_builder")
 load(":common.bzl", "merge_py_info", "providers_of")
+load(":platform.bzl", "LINUX_ONLY_ATTRS", "refuse_windows")
 load(":wheel_aspect.bzl", "WheelContentsInfo", "wheel_aspect")
 
 _ARCHS = str(Label("//cuda:archs"))
@@ -19,6 +20,7 @@ def _paths(files):
     return [f.path for f in files]
 
 def _cuda_wheel_impl(ctx):
+    refuse_windows(ctx, "the tags and requirements of a wheel are read from ELF files")
     infos = providers_of(WheelContentsInfo, ctx.attr.deps)
     extensions, files, headers, imported, packages = [
         depset(transitive = [getattr(info, field) for info in infos]).to_list()
@@ -70,7 +72,7 @@ cuda_wheel = rule(
 
 Its tags and requirements follow from the build. The outputs are the folder `NAME`, which holds the
 wheel, and `NAME.conda.yaml`, with the same requirements for a conda recipe.""",
-    attrs = BUILDER_ATTRS | {
+    attrs = BUILDER_ATTRS | LINUX_ONLY_ATTRS | {
         "archs": attr.string_list(doc = "The GPU architectures to ship. By default the toolkit's own list, whatever `--@rules_cudaext//cuda:archs` says."),
         "compilation_mode": attr.string(default = "opt", values = ["opt", "dbg", "fastbuild"], doc = "The mode in which `deps` are built, whatever `-c` says."),
         "deps": attr.label_list(

@@ -3,6 +3,7 @@
 load("@bazel_skylib//lib:shell.bzl", "shell")
 load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
 load(":cuda_toolchain.bzl", "CUDA_TOOLCHAIN", "TOOLCHAIN_TYPE")
+load(":platform.bzl", "LINUX_ONLY_ATTRS", "refuse_windows")
 
 # Bazel starts tests in their runfiles. The `cd` is for a start from anywhere else.
 # With no HOME, Triton and the driver would keep their caches in a folder that a sandbox protects.
@@ -27,6 +28,7 @@ def _sanitizer(ctx, toolchain):
     return info.files.to_list()[0], ctx.runfiles(transitive_files = info.files).merge(info.default_runfiles)
 
 def _gpu_test_impl(ctx):
+    refuse_windows(ctx, "the launcher of tests finds and leases GPUs only on Linux")
     program = ctx.attr.executable[DefaultInfo]
     runfiles = ctx.runfiles([ctx.executable.executable], transitive_files = depset(transitive = [d[DefaultInfo].files for d in ctx.attr.data]))
     runfiles = runfiles.merge_all([program.default_runfiles] + [d[DefaultInfo].default_runfiles for d in ctx.attr.data])
@@ -80,7 +82,7 @@ def _gpu_test_impl(ctx):
         coverage_common.instrumented_files_info(ctx, dependency_attributes = ["executable", "data"]),
     ]
 
-_ATTRS = {
+_ATTRS = LINUX_ONLY_ATTRS | {
     "data": attr.label_list(allow_files = True, doc = "Files that the test reads. `args` and `env` can name them with `$(rootpath)`."),
     "env": attr.string_dict(doc = "Environment variables of the test."),
     "env_inherit": attr.string_list(doc = "Environment variables to take from the shell that runs Bazel."),
@@ -89,6 +91,9 @@ _ATTRS = {
     "gpus": attr.int(default = 1, doc = "How many GPUs the test needs. With 0 it runs on every machine and sees no GPU."),
     "min_compute_capability": attr.string(doc = "The oldest GPU that the test runs on, such as `8.0`."),
     "_builder": attr.label(default = Label("//cuda/private:builder"), executable = True, allow_files = True, cfg = config.exec("test")),
+    # `bazel coverage` looks for these two names.
+    "_collect_cc_coverage": attr.label(default = Label("@bazel_tools//tools/test:collect_cc_coverage"), executable = True, cfg = config.exec("test")),
+    "_lcov_merger": attr.label(default = configuration_field(fragment = "coverage", name = "output_generator"), executable = True, cfg = config.exec("test")),
     "_sanitize": attr.label(default = Label("//cuda:sanitize")),
 }
 

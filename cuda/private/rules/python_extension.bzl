@@ -7,6 +7,7 @@ load("@rules_python//python:py_info.bzl", "PyInfo")
 load("//cuda/private:providers.bzl", "PythonExtensionInfo")
 load("//cuda/private/actions:bindings.bzl", "cython", "swig")
 load("//cuda/private/actions:compile.bzl", "compile_target")
+load("//cuda/private/actions:exports.bzl", "module_link_options")
 load("//cuda/private/actions:link.bzl", "link_target")
 load(":aspect.bzl", "cuda_aspect", "merge_cuda_info")
 load(":attrs.bzl", "COMPILE_ATTRS", "LINK_ATTRS")
@@ -14,9 +15,6 @@ load(":common.bzl", "TOOLCHAINS", "configure_cc", "instrumented_files", "merge_p
 load(":cuda_toolchain.bzl", "TOOLCHAIN_TYPE")
 
 _PYTHON_TOOLCHAIN_TYPE = Label("@bazel_tools//tools/python:toolchain_type")
-
-# `cuda_wheel` writes the run path of an installed module over this one.
-_ROOM_FOR_RUN_PATH = "-Wl,-rpath,$ORIGIN" + "/" * 1024
 
 _OUTSIDE = """{label}: the module {module} below imports[0] = {root} would be at {path}, outside this package.
 Put the target in the BUILD file of that folder or of one above it, or change imports."""
@@ -30,11 +28,10 @@ def _module_folder(ctx, module_name):
         fail(_OUTSIDE.format(label = ctx.label, module = module_name, root = repr(ctx.attr.imports[0]), path = "//" + folder))
     return folder.removeprefix(package + "/")
 
-def _suffix(ctx):
-    suffix = ctx.attr._suffix[BuildSettingInfo].value
-    if suffix.endswith(".pyd"):
-        return ".dll" if ctx.attr.kind == "library" else ".pyd" if ctx.attr.limited_api else suffix
-    return ".so" if ctx.attr.kind == "library" else ".abi3.so" if ctx.attr.limited_api else suffix
+def _suffix(ctx, platform):
+    if ctx.attr.kind == "library":
+        return platform.library_suffix
+    return platform.limited_api_suffix if ctx.attr.limited_api else ctx.attr._suffix[BuildSettingInfo].value
 
 def _limited_api_defines(ctx):
     if not ctx.attr.limited_api:
@@ -43,17 +40,6 @@ def _limited_api_defines(ctx):
     if major != "3" or not minor.isdigit():
         fail('%s: limited_api is %r: name a Python release, such as "3.10"' % (ctx.label, ctx.attr.limited_api))
     return ["Py_LIMITED_API=0x%x" % (3 << 24 | int(minor) << 16)]
-
-def _version_script(ctx, symbols):
-    """Hides all but the init function, so that two modules in one process share no CUB or cudart."""
-    if not symbols:
-        # A library for ctypes: its C functions, and none of the C++ names.
-        text = "{ local: _Z*; };"
-    else:
-        text = "{ global: %s; local: *; };" % "; ".join(symbols)
-    script = ctx.actions.declare_file("_objs/%s/exports.map" % ctx.label.name)
-    ctx.actions.write(script, text + "\n")
-    return script
 
 def _python_extension_impl(ctx):
     if not ctx.attr.imports:
@@ -90,7 +76,7 @@ def _python_extension_impl(ctx):
         cc_infos += [info for dependency in dependencies for info in dependency.module_deps]
     is_module = ctx.attr.kind == "module"
     exported = ctx.attr.exported_symbols + (["PyInit_" + name] if is_module else [])
-    script = _version_script(ctx, exported)
+    options = module_link_options(ctx, cc.platform, exported, ctx.files._python_libraries)
     python = ctx.toolchains[_PYTHON_TOOLCHAIN_TYPE]
     linked = link_target(
         ctx,
@@ -99,8 +85,8 @@ def _python_extension_impl(ctx):
         cc_infos,
         folder + name + ".unnamed",
         "dynamic_library",
-        flags = ["-Wl,--version-script=" + script.path, _ROOM_FOR_RUN_PATH],
-        inputs = [script],
+        flags = options.flags,
+        inputs = options.inputs,
         whole = True,
         exported = exported,
         module_name = package + dot + name if is_module else "",
@@ -108,7 +94,7 @@ def _python_extension_impl(ctx):
     )
 
     # The toolchain names the linked file lib*.so. The run paths in it hold for its whole folder.
-    module = ctx.actions.declare_file(folder + name + _suffix(ctx))
+    module = ctx.actions.declare_file(folder + name + _suffix(ctx, cc.platform))
     ctx.actions.symlink(output = module, target_file = linked.file)
 
     cuda = ctx.toolchains[TOOLCHAIN_TYPE]
@@ -128,7 +114,7 @@ def _python_extension_impl(ctx):
             preload = depset([module for d in dependencies for module in d.preload]).to_list(),
             toolkit_version = cuda.version if cuda else "",
         ),
-        instrumented_files(ctx),
+        instrumented_files(ctx, compiled),
         merge_py_info(py_deps, wrappers, imports),
     ]
 
@@ -150,6 +136,7 @@ module from the first SWIG (`.i`) or Cython (`.pyx`) file in `srcs`. It links ev
         "module_name": attr.string(doc = "The dotted import name; by default, the target's name. With SWIG it names the wrapper, and the module gets a leading underscore."),
         "swig_opts": attr.string_list(doc = "Options for SWIG."),
         "_python_headers": attr.label(default = Label("@cuda_python//:headers"), providers = [CcInfo]),
+        "_python_libraries": attr.label(default = Label("//cuda/private/python:import_libraries")),
         "_suffix": attr.label(default = Label("//cuda/private/python:extension_suffix")),
     },
     fragments = ["cpp"],

@@ -14,12 +14,9 @@ Declare one in MODULE.bazel:
     cuda.toolkit(version = "{example}")  # or path = "/usr/local/cuda"
 To build with no CUDA, pass --@rules_cudaext//cuda:enable=false."""
 
-def _is(ctx, constraint):
-    return ctx.target_platform_has_constraint(constraint[platform_common.ConstraintValueInfo])
-
 def _resolution_impl(ctx):
     if not ctx.attr._enable[BuildSettingInfo].value:
-        return [ResolutionInfo(file = None, env = {})]
+        return [ResolutionInfo(clang = False, file = None, env = {})]
     cuda = ctx.toolchains[TOOLCHAIN_TYPE]
     if not cuda:
         version = ctx.attr._version[BuildSettingInfo].value
@@ -37,14 +34,17 @@ def _resolution_impl(ctx):
     env = {"PATH": ctx.configuration.default_shell_env.get("PATH", "/bin:/usr/bin:/usr/local/bin")}
     env.update(cc_common.get_environment_variables(variables = variables, **action))
 
+    clang = ctx.attr._compiler[BuildSettingInfo].value == "clang"
     out = ctx.actions.declare_file(ctx.label.name + ".binpb")
+    arm = ctx.target_platform_has_constraint(ctx.attr._aarch64[platform_common.ConstraintValueInfo])
     args = ctx.actions.args()
     args.add(cuda.facts, format = "--facts=%s")
     args.add(cuda.nvcc, format = "--nvcc=%s")
     args.add(cc_common.get_tool_for_action(**action), format = "--host-compiler=%s")
+    args.add(str(clang), format = "--clang=%s")
     args.add(ctx.var["COMPILATION_MODE"], format = "--compilation-mode=%s")
-    args.add("windows" if _is(ctx, ctx.attr._windows) else "linux", format = "--target-os=%s")
-    args.add("aarch64" if _is(ctx, ctx.attr._aarch64) else "x86_64", format = "--target-cpu=%s")
+    args.add("linux" if cc.platform.elf else "windows", format = "--target-os=%s")
+    args.add("aarch64" if arm else "x86_64", format = "--target-cpu=%s")
     args.add_all(cc_common.get_memory_inefficient_command_line(variables = variables, **action), format_each = "--host-flag=%s")
     args.add(out, format = "--out=%s")
     run_builder(
@@ -57,16 +57,16 @@ def _resolution_impl(ctx):
         env = env,
         progress_message = "Checking CUDA %s against the C++ toolchain" % cuda.version,
     )
-    return [DefaultInfo(files = depset([out])), ResolutionInfo(file = out, env = env)]
+    return [DefaultInfo(files = depset([out])), ResolutionInfo(clang = clang, file = out, env = env)]
 
 resolution = rule(
     implementation = _resolution_impl,
     doc = "Writes the `Resolution` on which every compilation in a configuration depends.",
     attrs = BUILDER_ATTRS | {
         "_aarch64": attr.label(default = Label("@platforms//cpu:aarch64")),
+        "_compiler": attr.label(default = Label("//cuda:compiler")),
         "_enable": attr.label(default = Label("//cuda:enable")),
         "_version": attr.label(default = Label("//cuda:version")),
-        "_windows": attr.label(default = Label("@platforms//os:windows")),
     },
     fragments = ["cpp"],
     toolchains = TOOLCHAINS,
