@@ -171,6 +171,9 @@ func (s *site) addPackage(ctx context.Context, name string) error {
 	dist, public := closure[0], target(name)
 	tags := []string{"pypi_name=" + name, "pypi_version=" + dist.Version}
 	library := attrs{"data": slices.Compact(data), "imports": imports, "tags": tags}
+	if companion := s.companion(name); companion != "" {
+		library["deps"] = []string{companion}
+	}
 	native, err := s.nativeTargets(ctx, closure)
 	if err != nil {
 		return err
@@ -183,6 +186,22 @@ func (s *site) addPackage(ctx context.Context, name string) error {
 	}
 	s.build.add("py_library", importable, library)
 	return s.addScripts(dist, "//:"+importable)
+}
+
+// companions are packages that another loads by itself wherever they are installed, though it does
+// not require them. Without NumPy, torch warns at import and Tensor.numpy fails.
+var companions = map[string]string{"torch": "numpy"}
+
+// companion returns the label of a package's companion, or "" if the environment has none.
+func (s *site) companion(name string) string {
+	other := companions[name]
+	switch locked := s.env.Requirements; {
+	case locked == nil && s.dists[other] != nil:
+		return ":" + target(other)
+	case locked != nil && slices.ContainsFunc(locked.Pins, func(pin lock.Pin) bool { return pin.Name == other }):
+		return "@" + packageRepo(other) + "//:" + target(other)
+	}
+	return ""
 }
 
 // expose links a distribution's files into site-packages, and returns their labels.

@@ -160,6 +160,7 @@ func TestInstalledTorchCarriesItsOwnFlags(t *testing.T) {
 		"torch/include/torch/extension.h": "",
 		"torch/utils/cpp_extension.py":    "\nCOMMON_NVCC_FLAGS = [\n    '-DONE',\n    '--two'\n]\n",
 		"torch/lib/c10.cpp":               "#include <string>\nnamespace c10 { void f(const std::string&) {} }",
+		"numpy-2.dist-info/METADATA":      "Name: numpy\nVersion: 2\n",
 		"unrelated-1.dist-info/METADATA":  "Name: unrelated\nVersion: 1\n",
 	})
 	t.Setenv("CUDAEXT_PYTHON_PATH", site)
@@ -175,6 +176,7 @@ func TestInstalledTorchCarriesItsOwnFlags(t *testing.T) {
 		hub := generate(t, request, "cuda_python", t.TempDir())
 		hub.want(":torch", "string_abi", abi)
 		hub.want(":torch", "cxx_standard", "20")
+		hub.want(":torch.python", "deps", `":numpy"`)
 		hub.want(":torch", "cuda_copts", "-DONE", "--two")
 		hub.want(":torch.refuses_toolkit2", "message", "built with CUDA 12.4", "CUDA 13.0.2")
 		if deps := hub.want(":torch.cuda", "deps", "@cuda//:cublas_headers", "@cuda//:version_13.0"); strings.Contains(deps, "version_12") {
