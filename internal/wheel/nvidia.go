@@ -26,7 +26,7 @@ func nvidiaComponent(name string) (c toolkit.Component, major string, ok bool) {
 	}
 	for _, c := range append([]toolkit.Component{cudart}, toolkit.Components...) {
 		for _, pattern := range c.Libraries {
-			if ok, _ := path.Match(pattern, m[1]+m[3]); ok {
+			if ok, _ := path.Match(pattern, m[1]+m[3]); ok && !c.InCompiler {
 				return c, m[2] + m[4], true
 			}
 		}

@@ -34,6 +34,7 @@ func Toolkit(ctx context.Context, version string, source schema.Source, platform
 		var specs []string
 		for _, c := range toolkit.Components {
 			switch {
+			case c.InCompiler:
 			case c.Separate:
 				name := fmt.Sprintf(c.Wheels[0], want.Part(0))
 				wheels[name] = c.Name

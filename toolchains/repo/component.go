@@ -93,7 +93,7 @@ func (g *generator) askForArchives(choice *setup.Choice, index int, c toolkit.Co
 	if len(bases) == 0 {
 		bases = []string{toolchains.RedistURL}
 	}
-	for _, p := range lock.Select(choice.Lock, g.Platform, c.Name) {
+	for _, p := range lock.Select(choice.Lock, g.Platform, c.LockedAs()) {
 		download := Download{SHA256: p.GetSha256(), Output: archivesFolder + "/" + p.GetSha256()}
 		if _, err := os.Stat(filepath.Join(g.dir, download.Output)); err == nil || p.GetSource() != schema.Source_REDIST {
 			continue

@@ -226,7 +226,7 @@ func (s *Setup) Layout(ctx context.Context, choice *Choice, c toolkit.Component,
 	roots := []string{choice.Root}
 	if choice.Lock != nil {
 		var err error
-		if roots, err = s.Store.Packages(ctx, s.Platform, lock.Select(choice.Lock, s.Platform, c.Name), archives); err != nil {
+		if roots, err = s.Store.Packages(ctx, s.Platform, lock.Select(choice.Lock, s.Platform, c.LockedAs()), archives); err != nil {
 			return toolkit.Layout{}, err
 		}
 		s.Watch(roots...)

@@ -25,6 +25,8 @@ type Component struct {
 	Wheels, Conda, Redist []string
 	// Separate marks a library that has releases of its own, apart from the toolkit's.
 	Separate bool
+	// InCompiler marks a library that has no packages of its own, since the compiler's hold it.
+	InCompiler bool
 }
 
 // Compiler is the component that every build needs: nvcc, the runtime and CCCL.
@@ -53,6 +55,7 @@ var Components = []Component{
 	library("nvjitlink", []string{"nvJitLink.h"}, []string{"nvJitLink"}),
 	library("npp", []string{"npp.h", "npp*"}, []string{"npp*"}),
 	library("nvjpeg", []string{"nvjpeg.h"}, []string{"nvjpeg"}),
+	{Name: "nvvm", Headers: []string{"nvvm.h"}, Libraries: []string{"nvvm"}, InCompiler: true},
 	{
 		Name: "nvrtc", Headers: []string{"nvrtc.h"}, Libraries: []string{"nvrtc", "nvrtc-builtins"},
 		Wheels: []string{"nvidia-cuda-nvrtc"}, Conda: []string{"cuda-nvrtc", "cuda-nvrtc-dev"}, Redist: []string{"cuda_nvrtc"},
@@ -95,6 +98,14 @@ func FindComponent(name string) (Component, bool) {
 		return Component{}, false
 	}
 	return Components[i], true
+}
+
+// LockedAs returns the component under which a lock lists the packages that hold c.
+func (c Component) LockedAs() string {
+	if c.InCompiler {
+		return Compiler
+	}
+	return c.Name
 }
 
 // OwnsHeader reports whether an entry of an include folder belongs to c.

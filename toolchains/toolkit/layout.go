@@ -45,7 +45,7 @@ func ReadLayout(platform toolchains.Platform, roots ...string) Layout {
 		for _, home := range homes {
 			l.Bin = append(l.Bin, below(home, "compute-sanitizer", "bin")...)
 			l.NVVM = append(l.NVVM, below(home, "nvvm")...)
-			l.Include = append(l.Include, below(home, "include")...)
+			l.Include = append(l.Include, below(home, "include", "nvvm/include")...)
 			l.Lib = append(l.Lib, below(home, "lib64", "lib/x64", "lib/"+platform.CPU+"-linux-gnu", "lib")...)
 			// They are in bin before CUDA 13; since then in bin/x64, or bin/x86_64 in wheels.
 			l.DLL = append(l.DLL, below(home, "bin/x64", "bin/"+platform.CPU, "bin", "nvvm/bin/x64", "nvvm/bin")...)
