@@ -10,6 +10,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"rules_cudaext/gazelle_ext/internal/plan"
+	"rules_cudaext/gazelle_ext/internal/source"
 	"rules_cudaext/gazelle_ext/internal/spec"
 )
 
@@ -103,8 +104,7 @@ func (l *cudaLanguage) fill(w written, resolved *resolution) {
 		r.SetAttr("hdrs", glob)
 	}
 	if len(t.Modules) > 0 {
-		mergeList(r, "modules", []string{t.Modules[0].SettledLabel().Rel("", d.Rel).String()})
-		return
+		mergeList(r, "modules", []string{relativeLabel(d, t.Modules[0].SettledLabel())})
 	}
 	if t.Kind != plan.ConfiguredHeader {
 		if t.Opaque {
@@ -117,6 +117,9 @@ func (l *cudaLanguage) fill(w written, resolved *resolution) {
 		changeList(r, attr, spec.AppendNew(r.AttrStrings(attr), values...))
 	}
 	add("data", labels(t.Data))
+	changeList(r, "additional_inputs", spec.AppendNew(slices.DeleteFunc(r.AttrStrings("additional_inputs"), func(entry string) bool {
+		return source.TypeOf(entry).Compiled() && d.Gone(entry)
+	}), labels(t.Inputs)...))
 	if includes := folders(resolved.includes); t.Described {
 		mergeList(r, "includes", includes)
 	} else {

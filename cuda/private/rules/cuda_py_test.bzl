@@ -9,7 +9,7 @@ def _py_test_main_impl(ctx):
     if ctx.attr.modules:
         modules = [module[PythonExtensionInfo] for module in ctx.attr.modules]
         template = ctx.file._import_main
-        work = [{"file": m.file.short_path, "kind": m.kind, "name": m.module_name, "preload": m.preload} for m in modules]
+        work = [{"file": m.file.short_path, "kind": m.kind, "name": m.module_name, "preload": m.preload + ctx.attr.import_first} for m in modules]
     else:
         template = ctx.file._pytest_main
         work = [f.short_path for f in ctx.files.srcs if f.basename not in ("__init__.py", "conftest.py")]
@@ -23,6 +23,7 @@ def _py_test_main_impl(ctx):
 _py_test_main = rule(
     implementation = _py_test_main_impl,
     attrs = {
+        "import_first": attr.string_list(),
         "modules": attr.label_list(providers = [PythonExtensionInfo]),
         "out": attr.output(),
         "srcs": attr.label_list(allow_files = [".py"]),
@@ -31,7 +32,7 @@ _py_test_main = rule(
     },
 )
 
-def cuda_py_test(name, srcs = [], modules = [], deps = [], main = None, legacy_create_init = False, **kwargs):
+def cuda_py_test(name, srcs = [], modules = [], import_first = [], deps = [], main = None, legacy_create_init = False, **kwargs):
     """Runs pytest on leased GPUs, or checks that extensions import.
 
     The program is the `py_binary` `<name>_bin`, which is built even where the test is skipped.
@@ -42,6 +43,8 @@ def cuda_py_test(name, srcs = [], modules = [], deps = [], main = None, legacy_c
       srcs: the files that pytest collects, and any `conftest.py`.
       modules: in place of `srcs`, `python_extension` targets. Each is imported in a process of
         its own, and must come from the file that was built.
+      import_first: packages of `deps` to import before each of `modules`. A module and a package
+        that import each other can be loaded only in that order.
       deps: Python libraries and extensions. pytest is implied.
       main: the one file of `srcs` to collect, if not all.
       legacy_create_init: as for `py_test`, but off: an empty `__init__.py` hides a namespace package.
@@ -56,6 +59,7 @@ def cuda_py_test(name, srcs = [], modules = [], deps = [], main = None, legacy_c
         name = name + "_main",
         srcs = [main] if main else srcs,
         modules = modules,
+        import_first = import_first,
         out = runner,
         tags = ["manual"],
         target_compatible_with = kwargs.get("target_compatible_with"),

@@ -327,7 +327,8 @@ func (p *planner) headersOf(t *Target) []string {
 	for i := 0; i < len(queue); i++ {
 		next := queue[i]
 		idle, seen := wasIdle[next.path]
-		if !seen && i >= len(t.Srcs) {
+		// A compilation sees no other file of srcs, so one that is also included is listed twice.
+		if i >= len(t.Srcs) && (!seen || source.TypeOf(next.path).Compiled() && !slices.Contains(headers, next.path)) {
 			headers = append(headers, next.path)
 		}
 		if !seen || idle && !next.idle {
@@ -427,8 +428,8 @@ func (p *planner) placeHeaders(users map[string][]*Target) {
 				}
 			}
 		}
-		// In srcs, a source or an interface would be compiled.
-		if kind := source.TypeOf(header); i >= 0 && (users[header][i].Kind == Library || !kind.Compiled() && kind != source.Swig && kind != source.Cython) {
+		// In srcs, an interface would be compiled.
+		if kind := source.TypeOf(header); i >= 0 && (users[header][i].Kind == Library || kind != source.Swig && kind != source.Cython) {
 			users[header][i].addHeader(header)
 			continue
 		}

@@ -296,8 +296,8 @@ func (p *planner) cimports(t *Target, f *source.File) []included {
 		found = append(found, included{path: own})
 	}
 	for _, i := range f.Imports {
-		top, _, _ := strings.Cut(i.Module, ".")
-		if f.Type == source.Python {
+		top := i.Top()
+		if f.Type != source.Cython && f.Type != source.CythonHeader {
 			break
 		}
 		if i.C {

@@ -317,13 +317,15 @@ func (in *inference) connect(modules []*Target) {
 		for i := 0; i < len(files); i++ {
 			for _, next := range in.follow(t, files[i], false) {
 				switch owner := in.owner[next.path]; {
+				case slices.Contains(t.Srcs, next.path) && source.TypeOf(next.path).Compiled():
+					t.addHeader(next.path) // a compilation sees no other file of srcs
 				case owner == t || slices.Contains(files, next.path):
 				case owner != nil && owner.Kind == Library && source.TypeOf(next.path).Compiled() && slices.Contains(owner.Srcs, next.path):
 					owner.Textual = spec.AppendNew(owner.Textual, next.path)
 					t.dependOn(owner)
 				case owner != nil && owner.Kind == Library:
 					t.dependOn(owner)
-				case t.Kind == Library || !source.TypeOf(next.path).Compiled():
+				default:
 					t.addHeader(next.path)
 					files = append(files, next.path)
 				}

@@ -8,165 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"rules_cudaext/gazelle_ext/internal/source"
-	"rules_cudaext/gazelle_ext/internal/spec"
 )
-
-// topPackage returns the outermost Python package that holds a folder, or nil.
-func (p *planner) topPackage(dir string) *Dir {
-	var top *Dir
-	for d := p.tree.Nearest(dir); d != nil; d = d.Parent {
-		if d.hasFile("__init__.py") {
-			top = d
-		} else if top != nil || !Within(p.Root.Rel, d.Rel) {
-			break
-		}
-		if p.Scope.project != nil && (d == p.Root || DirOf(d.Rel) == p.project.Python.Root && top != nil) {
-			break
-		}
-	}
-	return top
-}
-
-// importRoot returns the folder from which a Python file is imported.
-func (p *planner) importRoot(file string) string {
-	if top := p.topPackage(DirOf(file)); top != nil {
-		return DirOf(top.Rel)
-	}
-	return DirOf(file)
-}
-
-// importPaths returns the paths, without an extension, that an import in a file may mean, and the
-// root of each. The longer name comes first.
-func (p *planner) importPaths(file string, i source.Import, roots []string) (paths, from []string) {
-	dots := len(i.Module) - len(strings.TrimLeft(i.Module, "."))
-	if dots > 0 {
-		base, ok := Join(DirOf(file), strings.Repeat("../", dots-1)+".")
-		if roots = []string{base}; !ok {
-			return nil, nil
-		}
-	} else {
-		roots = append([]string{p.importRoot(file), p.Root.Rel}, roots...)
-		if p.project != nil {
-			roots = append(roots, p.project.Python.Root)
-		}
-		if top, _, _ := strings.Cut(i.Module, "."); !stdlib[top] { // a script finds its siblings, even in a package
-			roots = append(roots, DirOf(file), "")
-		}
-	}
-	for _, name := range []string{i.Dotted(), i.Module} {
-		for _, root := range roots {
-			paths, from = append(paths, path.Join(root, strings.ReplaceAll(name[dots:], ".", "/"))), append(from, root)
-		}
-	}
-	return paths, from
-}
-
-// moduleFile returns the file with this extension that an import means, and its root, or "".
-func (p *planner) moduleFile(file string, i source.Import, extension string, roots []string) (found, root string) {
-	paths, from := p.importPaths(file, i, roots)
-	for n, base := range paths {
-		for _, candidate := range []string{path.Join(base, "__init__"+extension), base + extension} {
-			if p.tree.holder(candidate) != nil {
-				return candidate, from[n]
-			}
-		}
-	}
-	return "", ""
-}
-
-// moduleOf returns the import name of the module that a file defines, and the folder that the name
-// starts from. A directive decides, then the file, then what Python imports, then the file's name.
-func (p *planner) moduleOf(f *source.File) (module, root string) {
-	settings := p.tree.Nearest(DirOf(f.Path)).Settings
-	for key := f.Path; ; key = DirOf(key) {
-		if name, ok := settings.modules[key]; ok {
-			return name, p.rootFor(name)
-		} else if key == "" {
-			break
-		}
-	}
-	switch {
-	case strings.Contains(f.Module, "."):
-		return f.Module, p.rootFor(f.Module)
-	case f.Module != "":
-		return p.importedAs(f.Module, p.Root.Rel)
-	case f.Type == source.Cython:
-		return p.importedAs(source.Stem(f.Path), DirOf(f.Path))
-	}
-	candidates := p.missingModules()
-	if len(candidates) > 1 {
-		candidates = slices.DeleteFunc(candidates, func(name string) bool {
-			return name[0] != '_' && !strings.Contains(name, "cuda") && !strings.Contains(name, "ext") && !strings.Contains(name, "backend")
-		})
-	}
-	if len(candidates) == 1 {
-		return p.importedAs(candidates[0], p.Root.Rel)
-	}
-	module = "_" + strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(p.name())
-	p.tree.Notef(f.Path, "module-name", "a macro names this module and no import tells its value, so it is called %s; name it with `# gazelle:cuda_module NAME`", module)
-	return module, p.Root.Rel
-}
-
-// rootFor returns the folder below which a dotted name lies in the scope.
-func (p *planner) rootFor(module string) string {
-	pkg := strings.ReplaceAll(module[:max(0, strings.LastIndexByte(module, '.'))], ".", "/")
-	for _, d := range p.dirs {
-		if pkg != "" && strings.HasSuffix("/"+d.Rel, "/"+pkg) {
-			return RootOf(d.Rel, pkg)
-		}
-	}
-	return p.Root.Rel
-}
-
-// missingModules returns the last parts of the names that Python imports and nothing provides.
-func (p *planner) missingModules() []string {
-	var names []string
-	for _, file := range p.ofType(source.Python) {
-		for _, i := range p.load(file).Imports {
-			top, _, _ := strings.Cut(i.Module, ".")
-			if _, installed := p.tree.environment().lookup(top, nil); installed || stdlib[top] {
-				continue
-			}
-			found, _ := p.moduleFile(file, i, ".py", nil)
-			name := i.Module
-			if strings.Trim(name, ".") == "" || path.Base(found) == "__init__.py" && strings.HasPrefix(i.Name, "_") {
-				name = i.Name
-			} else if found != "" {
-				continue
-			}
-			if longer, _ := p.moduleFile(file, source.Import{Module: i.Dotted()}, ".py", nil); longer == "" && dottedName.MatchString(strings.TrimLeft(name, ".")) {
-				names = spec.AppendNew(names, name[strings.LastIndexByte(name, '.')+1:])
-			}
-		}
-	}
-	return names
-}
-
-// importedAs returns the dotted name by which Python imports a module whose last part is known, and
-// the folder that it starts from. If nothing imports it, it lies in dir.
-func (p *planner) importedAs(name, dir string) (module, root string) {
-search:
-	for _, file := range p.ofType(source.Python) {
-		for _, i := range p.load(file).Imports {
-			if i.Name != name {
-				i.Name = ""
-			}
-			if dotted := i.Dotted(); dotted == name {
-				return name, p.Root.Rel
-			} else if strings.HasSuffix(dotted, "."+name) {
-				paths, _ := p.importPaths(file, source.Import{Module: dotted}, nil)
-				for _, candidate := range paths {
-					if Within(p.Root.Rel, candidate) && p.tree.Dir(DirOf(candidate)) != nil {
-						dir = DirOf(candidate)
-						break search
-					}
-				}
-			}
-		}
-	}
-	root = p.importRoot(path.Join(dir, name))
-	return strings.ReplaceAll(Relative(root, path.Join(dir, name)), "/", "."), root
-}
 
 // pythonPlan holds the state of planning a scope's Python files.
 type pythonPlan struct {
@@ -214,12 +56,19 @@ func (p *planner) python() {
 			py.test(file)
 		}
 	}
+	importTests := slices.DeleteFunc(p.ofKind(PyTest), func(t *Target) bool { return len(t.Modules) == 0 })
+	for _, t := range importTests {
+		py.connectModule(t, t.Modules[0])
+	}
 	for i := 0; i < len(py.queue); i++ {
 		for _, file := range py.queue[i].Srcs {
 			py.connect(py.queue[i], file)
 		}
 	}
 	p.targets = mergeCycles(p.targets)
+	for _, t := range importTests {
+		py.orderImports(t)
+	}
 }
 
 func (py *pythonPlan) root() string {
@@ -301,7 +150,7 @@ func (py *pythonPlan) users(files []string) map[string]use {
 // importsProject reports whether an import names a package, beside a folder above the file, that
 // is another scope's and has a module.
 func (py *pythonPlan) importsProject(file string, i source.Import) bool {
-	top, _, _ := strings.Cut(i.Module, ".")
+	top := i.Top()
 	for d := py.tree.Nearest(DirOf(file)); d != nil && top != "" && !stdlib[top]; d = d.Parent {
 		if pkg := d.child(top); pkg != nil && pkg.Scope() != py.Scope {
 			return pkg.Scope().extent == unclaimed || pkg.Scope().project != nil
@@ -322,7 +171,7 @@ func (py *pythonPlan) satisfied(file string, seen map[string]bool) bool {
 	f := py.tree.Sources.Load(file)
 	seen[file] = true
 	return !slices.ContainsFunc(f.Imports, func(i source.Import) bool {
-		top, _, _ := strings.Cut(i.Module, ".")
+		top := i.Top()
 		module, found := py.resolve(f.Path, i)
 		_, installed := py.tree.environment().lookup(top, py.required())
 		_, overridden := py.tree.Nearest(f.Path).Override(top, "py")
@@ -396,57 +245,4 @@ func (py *pythonPlan) test(file string) {
 		}
 	}
 	t.dependOn(py.library(path.Join(DirOf(file), "__init__.py")))
-}
-
-func (py *pythonPlan) connect(t *Target, file string) {
-	f, dir := py.load(file), py.tree.Nearest(t.home)
-	t.Opaque = t.Opaque || f.Err != nil
-	for _, name := range f.Libraries {
-		t.dependOn(py.modules[name])
-	}
-	for _, i := range f.Imports {
-		top, _, _ := strings.Cut(i.Module, ".")
-		origin := at(file, i.Line)
-		if l, ok := overridden(dir, i); ok {
-			t.addLabel(l)
-			continue
-		}
-		module, found := py.resolve(file, i)
-		name, installed := py.tree.environment().lookup(top, py.required())
-		switch {
-		case module != nil:
-			t.dependOn(module)
-			if strings.Contains(module.module, ".") { // Python runs the package around it first
-				t.dependOn(py.library(path.Join(module.home, "__init__.py")))
-			}
-		case found != "" && slices.Contains(t.Srcs, found):
-		case found != "" && isPyTest(found) && t.Kind == PyTest && py.inScope(found):
-			if py.libraries[found] == nil {
-				helper := py.add(PyLibrary, DirOf(found), source.Stem(found)+"_py")
-				helper.Srcs, helper.Imports = []string{found}, []string{py.importRoot(found)}
-				py.libraries[found], py.queue = helper, append(py.queue, helper)
-			}
-			t.dependOn(py.libraries[found])
-		case found != "" && py.library(found) != nil:
-			t.dependOn(py.library(found))
-		case found != "":
-			t.want(Want{Kind: WantFile, Name: found, Origin: origin, Quiet: i.Optional || t.Kind == PyLibrary, Hint: i.Module})
-		case stdlib[top] || top == "" || top == "pytest" && t.Kind == PyTest:
-		case installed && i.Optional && py.tree.environment().open && !slices.Contains(py.required(), name):
-		case installed:
-			t.addLabel(pythonLabel(name))
-		default:
-			t.want(Want{Kind: WantImport, Name: i.Dotted(), Origin: origin, Quiet: i.Optional, Hint: py.tree.environment().missing(top, name)})
-		}
-	}
-}
-
-// overridden returns the label that a resolve directive gives an import or a package above it.
-func overridden(d *Dir, i source.Import) (string, bool) {
-	for name := i.Dotted(); name != ""; name = name[:max(0, strings.LastIndexByte(name, '.'))] {
-		if l, ok := d.Override(name, "py"); ok {
-			return l, true
-		}
-	}
-	return "", false
 }

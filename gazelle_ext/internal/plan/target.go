@@ -20,6 +20,7 @@ type Target struct {
 	Existing *Existing
 
 	Srcs, Hdrs, Textual, Data []string
+	Inputs                    []string // sources that a program, test or module includes, and that no library offers it
 	Globs                     []string // patterns that stand for Hdrs
 	Includes, Imports         []string // folders
 	Deps, Modules             []*Target
@@ -95,10 +96,12 @@ func (t *Target) hasSource(types ...source.Type) bool {
 // addHeader lists a file that is included and not compiled.
 func (t *Target) addHeader(p string) {
 	switch kind := source.TypeOf(p); {
+	case t.Kind != Library && kind.Compiled():
+		t.Inputs = spec.AppendNew(t.Inputs, p)
 	case t.Kind != Library:
 		t.Srcs = append(t.Srcs, p)
 	case kind.Compiled() || kind == source.Other:
-		t.Textual = append(t.Textual, p)
+		t.Textual = spec.AppendNew(t.Textual, p)
 	default:
 		t.Hdrs = append(t.Hdrs, p)
 	}
@@ -145,7 +148,7 @@ func (d *Dir) Exports() []string {
 				continue
 			}
 			template, _ := t.Attrs["template"].(File)
-			for _, p := range append(slices.Concat(t.files(), t.Data), string(template)) {
+			for _, p := range append(slices.Concat(t.files(), t.Inputs, t.Data), string(template)) {
 				if p != "" && Within(d.Rel, p) && d.tree.PackageOf(p) == d && !d.tree.Generated(p) && !slices.Contains(s.outputs, p) {
 					files = append(files, Relative(d.Rel, p))
 				}

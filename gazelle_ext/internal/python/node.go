@@ -106,13 +106,18 @@ func Parse(src []byte) (tree *Node, err error) {
 func Lines(src []byte) (lines []Line, err error) {
 	defer catch(&err)
 	var line Line
+	depth := 0
 	for _, t := range lex(src) {
 		switch t.kind {
+		case tIndent:
+			depth++
+		case tDedent:
+			depth--
 		case tNewline:
 			lines, line = append(lines, line), Line{}
 		case tName, tNumber, tOp, tString:
 			if line.Number == 0 {
-				line.Number = t.line
+				line.Number, line.Indented = t.line, depth > 0
 			}
 			if t.kind == tString {
 				t.text = `"`
@@ -128,8 +133,9 @@ func Lines(src []byte) (lines []Line, err error) {
 
 // Line is a logical line.
 type Line struct {
-	Number int
-	Words  []string
+	Number   int
+	Indented bool
+	Words    []string
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

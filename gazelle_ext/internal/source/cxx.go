@@ -14,6 +14,7 @@ import (
 
 var (
 	moduleMacros = []string{"PYBIND11_MODULE", "NB_MODULE", "BOOST_PYTHON_MODULE"}
+	importCalls  = []string{"import", "import_", "PyImport_ImportModule"} // of pybind11 and Boost, nanobind, and Python itself
 	testMacros   = []string{"TEST", "TEST_F", "TEST_P", "TYPED_TEST", "TEST_CASE", "TEST_CASE_METHOD", "TEMPLATE_TEST_CASE", "SCENARIO"}
 	driverCall   = regexp.MustCompile(`^cu(Init$|Array|Ctx|Device|Driver|Event|Func|Get|Graph|Green|Import|Ipc|Kernel|Launch|Library|Link|Mem|Module|Multicast|Occupancy|Pointer|Stream|Surf|TensorMap|Tex)`)
 )
@@ -37,8 +38,8 @@ func (f *File) readCxx(text []byte) {
 		}
 		word := lexed.Bytes(t)
 		f.readWord(word)
-		if bytes.HasPrefix(word, []byte("cu")) && i+1 < len(tokens) && tokens[i+1].Op == '(' && driverCall.Match(word) {
-			f.Driver = append(f.Driver, i)
+		if i+2 < len(tokens) && tokens[i+1].Op == '(' {
+			f.readCall(lexed, i)
 		}
 	}
 	outline := decl.Parse(lexed)
@@ -47,6 +48,18 @@ func (f *File) readCxx(text []byte) {
 	}
 	f.Declares = without(f.Declares, f.Defines)
 	f.DeviceDeclares = without(f.DeviceDeclares, f.DeviceDefines)
+}
+
+// readCall looks at the name at i, which a parenthesis and another token follow.
+func (f *File) readCall(lexed *cxx.File, i int) {
+	name, argument := lexed.Bytes(lexed.Tokens[i]), lexed.Tokens[i+2]
+	switch {
+	case bytes.HasPrefix(name, []byte("cu")) && driverCall.Match(name):
+		f.Driver = append(f.Driver, i)
+	case argument.Kind == cxx.String && slices.Contains(importCalls, string(name)):
+		line, _ := lexed.Position(argument.Off)
+		f.Imports = append(f.Imports, Import{Module: strings.Trim(lexed.Text(argument), `"`), Line: line, Optional: true})
+	}
 }
 
 func (f *File) readWord(word []byte) {

@@ -18,6 +18,12 @@ type Import struct {
 	C        bool // a cimport
 }
 
+// Top returns the top-level package or module, which is "" for a relative import.
+func (i Import) Top() string {
+	top, _, _ := strings.Cut(i.Module, ".")
+	return top
+}
+
 // Dotted returns the longest name that may be a module.
 func (i Import) Dotted() string {
 	if i.Name == "" || i.Name == "*" {
@@ -91,13 +97,15 @@ func (f *File) readCython(text []byte) error {
 		case quoted == 1 && words[0] == "include", quoted == 3 && words[1] == "extern" && words[2] == "from":
 			name := words[quoted][1:]
 			f.Includes = append(f.Includes, directive.Include{Path: strings.Trim(name, "<>"), Angled: strings.HasPrefix(name, "<"), Line: line.Number})
-		case verb == 0:
-			for item := range strings.SplitSeq(strings.Join(words[1:], " "), ",") {
-				module, _, _ := strings.Cut(item, " as ")
-				f.Imports = append(f.Imports, Import{Module: strings.ReplaceAll(module, " ", ""), Line: line.Number, C: words[0] == "cimport"})
+		case verb == 0 || verb > 1 && words[0] == "from":
+			for item := range strings.SplitSeq(strings.Trim(strings.Join(words[verb+1:], " "), "( ,)"), ",") {
+				name, _, _ := strings.Cut(item, " as ")
+				i := Import{Module: strings.ReplaceAll(name, " ", ""), Line: line.Number, Optional: line.Indented, C: words[verb] == "cimport"}
+				if verb > 0 {
+					i.Module, i.Name = strings.Join(words[1:verb], ""), i.Module
+				}
+				f.Imports = append(f.Imports, i)
 			}
-		case verb > 1 && verb+1 < len(words) && words[0] == "from":
-			f.Imports = append(f.Imports, Import{Module: strings.Join(words[1:verb], ""), Name: strings.Trim(words[verb+1], "("), Line: line.Number, C: words[verb] == "cimport"})
 		}
 	}
 	return err

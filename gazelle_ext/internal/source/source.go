@@ -53,7 +53,7 @@ type File struct {
 
 	Directives *directive.File     // nil for Python and Cython
 	Includes   []directive.Include // those that are no #include: SWIG's %include, Cython's "extern from"
-	Imports    []Import            // Python's imports, Cython's imports and cimports
+	Imports    []Import            // of Python modules, in any language, and Cython's cimports
 
 	Binding   bool   // it defines a Python module
 	Module    string // the name that it gives the module, if that is no macro

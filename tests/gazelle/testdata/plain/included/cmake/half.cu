@@ -1,0 +1,1 @@
+inline __device__ float half_of(float x) { return x / 2; }

@@ -1,0 +1,2 @@
+#include "steps.cu"
+int main() { return steps(); }

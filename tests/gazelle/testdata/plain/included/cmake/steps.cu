@@ -1,0 +1,1 @@
+inline int steps() { return 0; }

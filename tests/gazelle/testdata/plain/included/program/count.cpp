@@ -1,0 +1,4 @@
+static int count() { return 0; }
+#ifndef COUNT_TEST
+int main() { return count(); }
+#endif

@@ -1,0 +1,3 @@
+#define COUNT_TEST
+#include "count.cpp"
+int main() { return count(); }

@@ -1,0 +1,2 @@
+import cython
+import _trace, units

@@ -1,0 +1,5 @@
+import _plain
+
+
+def test_unit() -> None:
+    assert _plain.unit == 0.001

@@ -1,0 +1,1 @@
+MILLIMETRE = 0.001
