@@ -85,10 +85,13 @@ func redundant(t *plan.Target, label string) bool {
 // choose takes the one match there is, and reports several. A rule that names one of them already
 // has chosen.
 func (l *cudaLanguage) choose(r *resolution, w plan.Want, name string, matches []match) (match, bool) {
-	if i := slices.IndexFunc(matches, func(m match) bool {
+	chosen := func(m match) bool {
 		return m.label == r.target.Label || r.target.Existing != nil && slices.Contains(r.target.Existing.AttrStrings("deps"), relativeLabel(r.dir, m.label))
-	}); i >= 0 {
-		matches = matches[i : i+1]
+	}
+	if len(matches) > 1 {
+		if i := slices.IndexFunc(matches, chosen); i >= 0 {
+			matches = matches[i : i+1]
+		}
 	}
 	if len(matches) > 1 {
 		var names []string

@@ -4,11 +4,17 @@ import "bytes"
 
 // Lex splits src into tokens, directives and comments, in time linear in its length. It never fails: a comment or a
 // raw string that is not closed runs to the end of the text. The File refers to src, which must not change.
-func Lex(src []byte) *File {
+func Lex(src []byte) *File { return LexInto(nil, src) }
+
+// LexInto is Lex with room for the tokens: the Tokens of a File that is no longer used.
+func LexInto(room []Token, src []byte) *File {
 	src = src[:min(len(src), MaxSize)]
 	text, cuts := unsplice(src)
 	const bytesPerToken = 4 // A little under what preprocessed headers have, so that the list is allocated once.
-	f := &File{Src: src, Tokens: make([]Token, 0, len(src)/bytesPerToken+1)}
+	if need := len(src)/bytesPerToken + 1; cap(room) < need {
+		room = make([]Token, 0, need)
+	}
+	f := &File{Src: src, Tokens: room[:0]}
 	l := lexer{file: f, text: text, cuts: cuts}
 	l.run(bomLength(src))
 	if cuts != nil {

@@ -1,10 +1,10 @@
 package plan
 
 import (
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"rules_cudaext/gazelle_ext/internal/setuppy"
@@ -94,7 +94,7 @@ func (p *planner) reach(files ...string) []string {
 	return files
 }
 
-func at(file string, line int) string { return fmt.Sprintf("%s:%d", file, line) }
+func at(file string, line int) string { return file + ":" + strconv.Itoa(line) }
 
 var testName = regexp.MustCompile(`(?i)^tests?($|_)|_(unit)?tests?$`)
 

@@ -136,14 +136,18 @@ func (t *Tree) Dir(rel string) *Dir {
 	if d, ok := t.dirs[rel]; ok || t.Walked {
 		return d
 	}
-	d := &Dir{Rel: rel, tree: t}
-	settings := &Settings{}
-	if rel != "" {
-		if d.Parent = t.Dir(DirOf(rel)); d.Parent == nil || !has(d.Parent.subdirs, path.Base(rel)) {
-			return nil
-		}
-		settings = d.Parent.Settings
+	if rel == "" {
+		return t.load(rel, nil, &Settings{})
 	}
+	parent := t.Dir(DirOf(rel))
+	if parent == nil || !has(parent.subdirs, path.Base(rel)) {
+		return nil
+	}
+	return t.load(rel, parent, parent.Settings)
+}
+
+func (t *Tree) load(rel string, parent *Dir, inherited *Settings) *Dir {
+	d := &Dir{Rel: rel, Parent: parent, tree: t}
 	info, _ := walk.GetDirInfo(rel) // Gazelle reports the error, and gives what it could read
 	d.File, d.files, d.subdirs = info.File, info.RegularFiles, info.Subdirs
 	d.generated = slices.Sorted(slices.Values(info.GenFiles))
@@ -154,7 +158,7 @@ func (t *Tree) Dir(rel string) *Dir {
 		t.Prepare(d.File)
 	}
 	d.isPackage = d.File != nil || d.hasFile("BUILD.bazel", "BUILD")
-	d.Settings = t.readSettings(settings, d)
+	d.Settings = t.readSettings(inherited, d)
 	if name := path.Base(rel); rel != "" {
 		d.skipped = d.Parent.skipped || name[0] == '.' || d.hasFile("pyvenv.cfg", "CMakeCache.txt", "MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel") ||
 			(name == "build" || name == "dist") && d.Parent.hasFile("setup.py", "pyproject.toml")
@@ -215,7 +219,7 @@ func (t *Tree) holder(p string) *Dir {
 	}
 	if d == nil {
 		d = t.Nearest(DirOf(p))
-		link, _, _ := strings.Cut(Relative(d.Rel, p), "/")
+		link, _, _ := strings.Cut(strings.TrimPrefix(p[len(d.Rel):], "/"), "/")
 		if has(d.files, link) && !strings.HasPrefix(link, "bazel-") {
 			if info, err := fs.Stat(t.FS, p); err == nil && !info.IsDir() {
 				return d

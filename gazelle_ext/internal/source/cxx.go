@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"rules_cudaext/gazelle_ext/internal/spec"
 	"rules_cudaext/internal/cxx"
@@ -19,8 +20,14 @@ var (
 	driverCall   = regexp.MustCompile(`^cu(Init$|Array|Ctx|Device|Driver|Event|Func|Get|Graph|Green|Import|Ipc|Kernel|Launch|Library|Link|Mem|Module|Multicast|Occupancy|Pointer|Stream|Surf|TensorMap|Tex)`)
 )
 
+// tokenLists are used again, since they would be a third of all that is allocated.
+var tokenLists = sync.Pool{New: func() any { return new([]cxx.Token) }}
+
 func (f *File) readCxx(text []byte) {
-	lexed := cxx.Lex(text)
+	room := tokenLists.Get().(*[]cxx.Token)
+	defer tokenLists.Put(room)
+	lexed := cxx.LexInto(*room, text)
+	*room = lexed.Tokens
 	f.Directives = directive.Read(lexed)
 	if f.Type == Swig {
 		f.readSwig(lexed)

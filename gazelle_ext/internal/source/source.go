@@ -86,13 +86,17 @@ type entry struct {
 	file File
 }
 
+func (l *Loader) entry(name string) (e *entry, known bool) {
+	stored, known := l.files.Load(name)
+	if !known {
+		stored, known = l.files.LoadOrStore(name, &entry{})
+	}
+	return stored.(*entry), known
+}
+
 // Load returns the facts of a file. One of no known type is read as a header.
 func (l *Loader) Load(name string) *File {
-	stored, ok := l.files.Load(name)
-	if !ok {
-		stored, _ = l.files.LoadOrStore(name, &entry{})
-	}
-	e := stored.(*entry)
+	e, _ := l.entry(name)
 	e.once.Do(func() { e.file.read(l.FS, name) })
 	return &e.file
 }
@@ -115,8 +119,8 @@ func (f *File) read(fsys fs.FS, name string) {
 // Preload starts to read files in the background, so that Load finds them ready.
 func (l *Loader) Preload(names []string) {
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		_, started := l.files.LoadOrStore(name, &entry{})
-		return started
+		_, known := l.entry(name)
+		return known
 	})
 	var next atomic.Int64
 	for range min(runtime.GOMAXPROCS(0), (len(names)+31)/32) {

@@ -141,6 +141,8 @@ func (d *Decl) Internal() bool {
 // Parse outlines a lexed file.
 func Parse(lexed *cxx.File) *File {
 	f := &File{Lexed: lexed, Tokens: chooseBranches(lexed)}
+	const tokensPerDecl, most = 16, 256 // Room for a file of prototypes, so that a short list seldom grows.
+	f.Decls = make([]Decl, 0, min(len(f.Tokens)/tokensPerDecl+1, most))
 	f.closers = matchBrackets(f.Tokens)
 	p := parser{File: f}
 	p.declarations(Range{0, int32(len(f.Tokens))}, context{})
