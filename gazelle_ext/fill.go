@@ -19,7 +19,7 @@ var flagAttrs = []string{"copts", "host_copts", "defines", "local_defines", "lin
 // merge gives an attribute a value, or with nil none, as far as `# keep` comments allow. An
 // attribute that is an expression, such as a select, is the user's.
 func merge(r *rule.Rule, attr string, value any) {
-	if _, dict := r.Attr(attr).(*bzl.DictExpr); dict && !r.ShouldKeep() && !rule.ShouldKeep(&bzl.Ident{Comments: *r.AttrComments(attr)}) {
+	if _, dict := r.Attr(attr).(*bzl.DictExpr); dict && !r.ShouldKeep() && !attrKept(r, attr) {
 		r.DelAttr(attr)
 	}
 	if !plan.Literal(r.Attr(attr)) || value == nil && r.Attr(attr) == nil {
@@ -30,6 +30,11 @@ func merge(r *rule.Rule, attr string, value any) {
 		from.SetAttr(attr, value)
 	}
 	rule.MergeRules(from, r, map[string]bool{attr: true}, "")
+}
+
+// attrKept reports whether a `# keep` comment covers a whole attribute.
+func attrKept(r *rule.Rule, attr string) bool {
+	return rule.ShouldKeep(&bzl.Ident{Comments: *r.AttrComments(attr)})
 }
 
 func mergeList(r *rule.Rule, attr string, values []string) {
@@ -125,11 +130,10 @@ func (l *cudaLanguage) fill(w written, resolved *resolution) {
 	} else {
 		add("includes", includes)
 	}
-	imports := folders(t.Imports)
 	if t.Kind == plan.PyLibrary {
 		add("imports", folders(slices.DeleteFunc(t.Imports, func(root string) bool { return root == "" })))
 	} else if t.Kind == plan.Extension && (t.Described || t.Existing == nil) {
-		mergeList(r, "imports", slices.DeleteFunc(imports, func(root string) bool { return root == "." }))
+		mergeList(r, "imports", slices.DeleteFunc(folders(t.Imports), func(root string) bool { return root == "." }))
 		if t.Attrs["module_name"] = t.Module(); t.Module() == r.Name() {
 			t.Attrs["module_name"] = nil
 		}

@@ -146,7 +146,7 @@ func removeStale(d *plan.Dir, current map[*plan.Existing]bool, targets []*plan.T
 
 func hasKeep(r *rule.Rule, attr string) bool {
 	list, ok := r.Attr(attr).(*bzl.ListExpr)
-	return ok && (slices.ContainsFunc(list.List, rule.ShouldKeep) || rule.ShouldKeep(&bzl.Ident{Comments: *r.AttrComments(attr)}))
+	return ok && (slices.ContainsFunc(list.List, rule.ShouldKeep) || attrKept(r, attr))
 }
 
 // hasHandAttrs reports whether a rule has an attribute that Gazelle does not write.

@@ -24,11 +24,12 @@ type planner struct {
 	macros    map[string]bool     // the names that any file defines; made on first use
 	edges     map[string][]string // the files of the scope that each includes
 	templates map[string]string   // the input of each configured header
-	vendored  map[*Dir]*Target
+	vendored  map[*Dir]*Target    // the target of each third-party tree
+	covered   map[string]bool     // the files of those trees whose includes have been followed
 }
 
 func newPlanner(s *Scope) *planner {
-	p := &planner{Scope: s, project: s.project, dirs: s.folders(false), edges: map[string][]string{}}
+	p := &planner{Scope: s, project: s.project, dirs: s.folders(false), edges: map[string][]string{}, vendored: map[*Dir]*Target{}, covered: map[string]bool{}}
 	for _, d := range p.dirs {
 		p.files = append(p.files, d.paths()...)
 	}

@@ -174,11 +174,11 @@ func (py *pythonPlan) satisfied(file string, seen map[string]bool) bool {
 		top := i.Top()
 		module, found := py.resolve(f.Path, i)
 		_, installed := py.tree.environment().lookup(top, py.required())
-		_, overridden := py.tree.Nearest(f.Path).Override(top, "py")
+		_, directed := overridden(py.tree.Nearest(f.Path), i)
 		if found != "" && !seen[found] && !i.Optional && py.topPackage(DirOf(found)) == nil {
 			return !py.satisfied(found, seen)
 		}
-		return !i.Optional && !stdlib[top] && module == nil && found == "" && !installed && !overridden
+		return !i.Optional && !stdlib[top] && module == nil && found == "" && !installed && !directed
 	})
 }
 

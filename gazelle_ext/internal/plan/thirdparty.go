@@ -25,9 +25,6 @@ func isVendored(e *Existing) bool {
 
 func (p *planner) vendoredTarget(tree *Dir) *Target {
 	if p.vendored[tree] == nil {
-		if p.vendored == nil {
-			p.vendored = map[*Dir]*Target{}
-		}
 		name := strings.ToLower(path.Base(tree.Rel))
 		p.vendored[tree] = p.add(Library, tree.Rel, name, name+"_headers")
 		p.vendored[tree].Described = true
@@ -44,15 +41,12 @@ func (p *planner) thirdParty(user *Target, tree *Dir, file, root string) *Target
 		t.roots = spec.AppendNew(t.roots, root)
 	}
 	t.roots = spec.AppendNew(t.roots, user.roots...)
-	if t.macros == nil {
-		t.macros = map[string]string{} // here, the files that have been seen
-	}
 	for queue := []string{file}; len(queue) > 0; queue = queue[1:] {
 		file := queue[0]
-		if _, seen := t.macros[file]; seen {
+		if p.covered[file] {
 			continue
 		}
-		t.macros[file] = ""
+		p.covered[file] = true
 		pattern := file
 		if top, _, nested := strings.Cut(Relative(tree.Rel, file), "/"); root != beside && !Within(tree.Rel, root) {
 			pattern = tree.Rel + "/**"
