@@ -48,7 +48,11 @@ func TestADescriptionThatChanges(t *testing.T) {
 		t.Errorf("a description that does not parse changed the files: %s", cmp.Diff(got, after))
 	}
 
-	for _, name := range []string{"setup.py", "m.cpp", "a.cu", "b.cu"} {
+	write(t, root, files{"setup.py": "", "pyproject.toml": "[project]\nname =\u00a0'm'\n"})
+	_, findings = run(t, root)
+	expect(t, findings, "pyproject.toml:2: expected value")
+
+	for _, name := range []string{"pyproject.toml", "setup.py", "m.cpp", "a.cu", "b.cu"} {
 		must(t, os.Remove(filepath.Join(root, name)))
 	}
 	if got, _ = run(t, root); strings.TrimSpace(got["BUILD.bazel"]) != "" {

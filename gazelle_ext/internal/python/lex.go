@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 type tokenKind uint8
@@ -138,6 +139,9 @@ func (l *lexer) logicalLine(field bool) []token {
 				l.pos++
 			}
 			word := l.src[start:l.pos]
+			if i := strings.IndexFunc(word, unicode.IsSpace); i >= 0 {
+				fail(line, "Python takes no %U outside strings and comments; put a plain space there", []rune(word[i:])[0])
+			}
 			if q := l.peek(0); (q == '"' || q == '\'') && len(word) <= 2 && strings.Trim(word, "rRbBuUfFtT") == "" {
 				tokens = append(tokens, l.string(strings.ToLower(word)))
 			} else {

@@ -54,6 +54,7 @@ func TestRefusals(t *testing.T) {
 		"a\nb = (1,\n":                  "2: a bracket is never closed",
 		"a\n'b\n":                       "2: a string is never closed",
 		"if a:\n  b\n c\n":              "3: the indentation",
+		"a\nimport\u00a0b":              "2: Python takes no U+00A0",
 		"print 'x'":                     "1: expected the end of the line",
 		"a" + strings.Repeat("+a", 1e5): "nests more than",
 		"a" + strings.Repeat(".a", 1e5): "nests more than",

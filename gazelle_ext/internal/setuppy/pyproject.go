@@ -1,6 +1,7 @@
 package setuppy
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -22,7 +23,9 @@ func ReadPyproject(fsys fs.FS, dir string, p *spec.Project) error {
 	if err == nil {
 		err = toml.Unmarshal([]byte(strings.ToValidUTF8(string(text), "?")), &table)
 	}
-	if err != nil {
+	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
+		return fmt.Errorf("%s:%d: %s", file, syntax.Position.Line, syntax.Message)
+	} else if err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
 	e := &evaluator{fsys: fsys, dir: dir, file: file, line: 1}
