@@ -114,7 +114,7 @@ func (in *interpreter) projectCommand(name string, args arguments) {
 }
 
 // These may name a .cu file and compile nothing for a target.
-var harmless = []string{"message", "install", "add_custom_command", "add_custom_target", "source_group", "mark_as_advanced", "set_source_files_properties"}
+var harmless = []string{"message", "install", "add_custom_command", "add_custom_target", "source_group", "mark_as_advanced"}
 
 func (in *interpreter) setVersion(prefix, version string) {
 	if version == "" {

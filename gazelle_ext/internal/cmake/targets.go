@@ -76,7 +76,14 @@ func (in *interpreter) targetCommand(name string, args arguments) bool {
 				in.setProperty(in.targets[name], pairs.at(0), split(pairs.at(1)))
 			}
 		}
+	case "set_source_files_properties":
+		for pairs := args.after("PROPERTIES"); len(pairs) > 0; pairs = pairs.from(2) {
+			in.noteSourceProperty(pairs.at(0), pairs.from(1).at(0))
+		}
 	case "set_property":
+		if args.at(0) == "SOURCE" {
+			in.noteSourceProperty(args.after("PROPERTY").at(0), strings.Join(args.after("PROPERTY").from(1), ";"))
+		}
 		for _, name := range args.after("TARGET", "APPEND", "APPEND_STRING", "PROPERTY") {
 			in.setProperty(in.targets[name], args.after("PROPERTY").at(0), args.after("PROPERTY").from(1))
 		}
@@ -86,6 +93,18 @@ func (in *interpreter) targetCommand(name string, args arguments) bool {
 		return false
 	}
 	return true
+}
+
+// noteSourceProperty reports a property of single files that changes what their code means. A rule
+// has one set of options for all its sources.
+func (in *interpreter) noteSourceProperty(property, value string) {
+	matters := property == "COMPILE_DEFINITIONS" || property == "INCLUDE_DIRECTORIES"
+	if property == "COMPILE_FLAGS" || property == "COMPILE_OPTIONS" {
+		matters = slices.ContainsFunc(shellWords(strings.ReplaceAll(value, ";", " ")), func(flag string) bool { return spec.Keeps(flag, true) })
+	}
+	if matters && value != "" {
+		in.project.Notef(in.origin(), "not-evaluated", "%s of single files is left out; give it to their target, with `# keep`", property)
+	}
 }
 
 // paths makes paths absolute. One that starts with a generator expression is left for later.

@@ -1,0 +1,5 @@
+project(per_file CUDA)
+add_library(k k.cu)
+set_property(SOURCE k.cu PROPERTY COMPILE_DEFINITIONS WIDTH=4)
+set_source_files_properties(k.cu PROPERTIES COMPILE_FLAGS "-O3 -Wall")
+set_source_files_properties(k.cu PROPERTIES LANGUAGE CUDA COMPILE_OPTIONS "-O3;--use_fast_math")
