@@ -20,7 +20,13 @@ _arm_test = make_actions_test(platform_settings("arm"))
 _clang_test = make_actions_test({str(Label("//cuda:compiler")): "clang"})
 _debug_test = make_actions_test({_OPTION + "compilation_mode": "dbg", _OPTION + "copt": ["-fsanitize=address"], _OPTION + "cxxopt": ["-fno-rtti"]})
 _optimised_test = make_actions_test({_OPTION + "compilation_mode": "opt"})
-_coverage_test = make_actions_test({_OPTION + "collect_code_coverage": True, _OPTION + "instrumentation_filter": "^//tests/analysis"})
+_coverage_test = make_actions_test({
+    _OPTION + "collect_code_coverage": True,
+    # Bazel would download its own. This one is never run.
+    _OPTION + "coverage_output_generator": str(Label(":merger")),
+    _OPTION + "coverage_report_generator": str(Label(":merger")),
+    _OPTION + "instrumentation_filter": "^//tests/analysis",
+})
 
 _NO_ELF = {"CudaCheckLink": "0", "CudaPrepareLink": "0", "CudaPreprocess": "0"}
 
@@ -87,6 +93,7 @@ def platforms_test_suite(name):
       name: the suite's name.
     """
     case, tests = new_suite()
+    native.genrule(name = "merger", outs = ["merger.sh"], cmd = "touch $@", executable = True, tags = ["manual"])
     _windows_cases(case)
     case("arm_resolution", _arm_test, None, _RESOLUTION, has = {"CudaResolve": ["--target-os=linux", "--target-cpu=aarch64"]})
     case(
@@ -116,4 +123,5 @@ def platforms_test_suite(name):
         coverage_notes = ["k.cu.gcno", "a.cpp.gcno"],
         has = {"CudaCxxCompile": ["--gcov", "--prune=false"]},
     )
+    case("coverage_of_a_test", _coverage_test, cuda_test, dict(srcs = ["k.cu"], gpus = 0), coverage_notes = ["k.cu.gcno", "x86_64-conda-linux-gnu-gcov"])
     native.test_suite(name = name, tests = tests)

@@ -53,7 +53,6 @@ COMPILE_ATTRS = BUILDER_ATTRS | CUDART_FLAG_ATTRS | PORTABILITY_ATTRS | {
     ),
     "_archs": attr.label(default = Label("//cuda:archs")),
     "_copts": attr.label(default = Label("//cuda:copts")),
-    "_coverage_tools": attr.label(default = Label("//cuda/private:coverage_tools")),
     "_host_copts": attr.label(default = Label("//cuda:host_copts")),
     "_prune": attr.label(default = Label("//cuda:prune")),
     "_resolution": attr.label(default = Label("//cuda/private:resolution")),

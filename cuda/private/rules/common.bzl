@@ -71,6 +71,6 @@ def instrumented_files(ctx, compiled):
     return coverage_common.instrumented_files_info(
         ctx,
         source_attributes = ["srcs", "hdrs"],
-        dependency_attributes = ["deps", "implementation_deps", "data", "_coverage_tools"],
+        dependency_attributes = ["deps", "implementation_deps", "data"],
         metadata_files = compiled.coverage_notes,
     )

@@ -2,6 +2,7 @@
 
 load("@bazel_skylib//lib:shell.bzl", "shell")
 load("@bazel_skylib//rules:common_settings.bzl", "BuildSettingInfo")
+load("@rules_cc//cc:find_cc_toolchain.bzl", "find_cc_toolchain", "use_cc_toolchain")
 load(":cuda_toolchain.bzl", "CUDA_TOOLCHAIN", "TOOLCHAIN_TYPE")
 load(":platform.bzl", "LINUX_ONLY_ATTRS", "refuse_windows")
 
@@ -26,6 +27,14 @@ def _sanitizer(ctx, toolchain):
         fail("--@rules_cudaext//cuda:sanitize needs compute-sanitizer, and the CUDA toolkit in use has none. Install it into that toolkit, or use a locked one.")
     info = toolchain.sanitizer[DefaultInfo]
     return info.files.to_list()[0], ctx.runfiles(transitive_files = info.files).merge(info.default_runfiles)
+
+def _gcov(ctx):
+    """Returns the variables and the files with which `bazel coverage` runs the C++ toolchain's gcov."""
+    if not ctx.configuration.coverage_enabled:
+        return {}, []
+    toolchain = find_cc_toolchain(ctx)
+    path = toolchain.gcov_executable
+    return {"COVERAGE_GCOV_PATH": path}, [f for f in toolchain.all_files.to_list() if f.path == path]
 
 def _gpu_test_impl(ctx):
     refuse_windows(ctx, "the launcher of tests finds and leases GPUs only on Linux")
@@ -74,12 +83,13 @@ def _gpu_test_impl(ctx):
         name: ctx.expand_make_variables("env", ctx.expand_location(value, ctx.attr.data), {})
         for name, value in ctx.attr.env.items()
     }
+    gcov_env, gcov_files = _gcov(ctx)
     inherited = ["CUDA_VISIBLE_DEVICES"] if ctx.attr.gpus and "CUDA_VISIBLE_DEVICES" not in env else []
     return [
         DefaultInfo(executable = script, runfiles = runfiles.merge(ctx.runfiles([launcher]))),
-        RunEnvironmentInfo(environment = env, inherited_environment = inherited + ctx.attr.env_inherit),
+        RunEnvironmentInfo(environment = gcov_env | env, inherited_environment = inherited + ctx.attr.env_inherit),
         testing.ExecutionInfo(requirements),
-        coverage_common.instrumented_files_info(ctx, dependency_attributes = ["executable", "data"]),
+        coverage_common.instrumented_files_info(ctx, dependency_attributes = ["executable", "data"], metadata_files = gcov_files),
     ]
 
 _ATTRS = LINUX_ONLY_ATTRS | {
@@ -104,10 +114,10 @@ _gpu_test = rule(
         "test": exec_group(toolchains = [config_common.toolchain_type(Label("//cuda/platforms:gpu_worker_type"), mandatory = False)]),
     },
     test = True,
-    toolchains = [CUDA_TOOLCHAIN],
+    toolchains = use_cc_toolchain() + [CUDA_TOOLCHAIN],
 )
 
-_cpu_test = rule(implementation = _gpu_test_impl, attrs = _ATTRS, test = True)
+_cpu_test = rule(implementation = _gpu_test_impl, attrs = _ATTRS, test = True, toolchains = use_cc_toolchain())
 
 gpu_worker = rule(
     implementation = lambda _ctx: [platform_common.ToolchainInfo()],
