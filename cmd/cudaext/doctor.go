@@ -25,6 +25,9 @@ func init() {
 
 Inside a workspace it follows the cuda tags of MODULE.bazel, and downloads a locked compiler that
 is not yet in the cache. It never downloads torch. It exits 1 if a build would be refused.`,
+		Example: `  cudaext doctor
+  cudaext doctor --toolkit=/usr/local/cuda --host-compiler=clang++
+  cudaext doctor --python=.venv/bin/python --archs=sm_90 --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dir, err := os.Getwd()

@@ -118,6 +118,12 @@ func (u *Unit) preprocessorFlags() []string {
 	return append(prefixed("-D", u.Defines), u.includeFlags()...)
 }
 
+// HostFlags is all that the host compiler is told of the source, for a tool that parses it.
+func (u *Unit) HostFlags() ([]string, error) {
+	flags, err := u.cxxFlags()
+	return append(u.preprocessorFlags(), flags...), err
+}
+
 func (u *Unit) includeFlags() []string {
 	if u.msvc() {
 		return prefixed("/I", slices.Concat(u.QuoteIncludes, u.Includes, u.SystemIncludes))

@@ -66,7 +66,7 @@ func (p *plan) gitignore() error {
 		ignored[strings.TrimPrefix(strings.TrimSpace(line), "/")] = true
 	}
 	var lines []string
-	for _, pattern := range []string{"bazel-*", "user.bazelrc"} {
+	for _, pattern := range []string{"bazel-*", "compile_commands.json", "user.bazelrc"} {
 		if !ignored[pattern] {
 			lines = append(lines, "/"+pattern)
 		}

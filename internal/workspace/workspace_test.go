@@ -99,7 +99,7 @@ try-import %workspace%/user.bazelrc
 		"user.bazelrc": `# One architecture keeps local builds quick. Without this line, every GPU generation is built.
 build --@rules_cudaext//cuda:archs=sm_90
 `,
-		".gitignore": "/bazel-*\n/user.bazelrc\n",
+		".gitignore": "/bazel-*\n/compile_commands.json\n/user.bazelrc\n",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -150,6 +150,7 @@ def compile_target(ctx, cc, srcs, deps, local_defines = [], quote_includes = [])
     )
     sources = [f for f in srcs + hdrs + getattr(ctx.files, "textual_hdrs", []) if f.is_source]
     output_groups = {kind: [f for files in exported for f in files[kind]] for kind in ("cubin", "fatbin", "ptx")}
+    output_groups["compilation_prerequisites_INTERNAL_"] = depset([resolution.file] if cuda else [], transitive = [context.headers])
     output_groups["_validation"] = depset(validate_portability(ctx, sources, deps + implementation_deps))
     return struct(
         compilation_context = public,
