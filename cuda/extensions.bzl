@@ -27,8 +27,10 @@ _python = tag_class(
     doc = "The Python environment behind `@cuda_python`. With no attributes, it is the shipped lock, which has torch, on `python3` from PATH.",
     attrs = {
         "interpreter": attr.string(doc = "An existing Python. Without `requirements`, the packages are those that it has."),
+        "interpreter_target": attr.label(allow_single_file = True, doc = "The interpreter of the workspace's own Python toolchain, such as `@python_3_12_host//:python`."),
         "lock": attr.label(allow_single_file = True, doc = "A file from `cudaext lock --python`, for an interpreter to download."),
-        "requirements": attr.label(allow_single_file = True, doc = "A pip requirements file in which every package is pinned and hashed."),
+        "pip_hub": attr.label(allow_single_file = True, doc = "The `requirements.bzl` of a `pip.parse` hub, such as `@pypi//:requirements.bzl`. The packages are then the hub's."),
+        "requirements": attr.label(allow_single_file = True, doc = "A pip requirements file in which every package is pinned and hashed. With `pip_hub`, the file that `pip.parse` reads."),
         "version": attr.string(doc = "The version of an interpreter to download, such as `3.12`."),
     },
 )

@@ -25,7 +25,7 @@ def _with_labels(tag):
         # A label that names no repository is one of the main workspace, not of ours.
         name: Label(value if value.startswith("@") else "@//" + value.removeprefix("//"))
         for name, value in tag.items()
-        if name in ("lock", "requirements")
+        if name in ("interpreter_target", "lock", "pip_hub", "requirements")
     }
 
 def cuda_configure(name = "cuda_plan", toolkits = [], python = None, compiler = None, headers = [], go_sdk = ""):

@@ -103,3 +103,14 @@ func TestLooseRequirementsAreRefusedWithTheirLine(t *testing.T) {
 		}
 	}
 }
+
+func TestPinsOfAnotherInstaller(t *testing.T) {
+	got, err := ReadPins(write(t, "--no-binary a\nA==1\ntorch @ file:///w/torch-2.9.0%2Bcu128-cp312-cp312-linux_x86_64.whl#sha256=0 ; os_name == 'posix' \\\n --hash=sha256:"+hash+"\nb[x] @ git+file:///b@main\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []Pin{{Name: "a", Version: "1"}, {Name: "torch", Version: "2.9.0+cu128", Marker: "os_name == 'posix'"}, {Name: "b"}}
+	if diff := cmp.Diff(want, got.Pins); diff != "" {
+		t.Error(diff)
+	}
+}

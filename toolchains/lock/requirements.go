@@ -33,6 +33,7 @@ var (
 	comment     = regexp.MustCompile(`(^|\s)#.*`)
 	hashOption  = regexp.MustCompile(`\s--hash[= ]\s*(\S+)`)
 	pinned      = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*===?\s*(\w[\w.+!-]*)\s*(?:;(.*))?$`)
+	addressed   = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*@\s*(?:\S*/[\w.]+-([\w.+!]+)-[^/\s]+\.whl)?\S*\s*(?:;(.*))?$`)
 	indexOption = regexp.MustCompile(`^(-i|-f|--index-url|--extra-index-url|--find-links|--trusted-host)[=\s]\s*(\S+)$`)
 	separators  = regexp.MustCompile(`[-_.]+`)
 )
@@ -47,16 +48,26 @@ func ReadRequirements(path string) (*Requirements, error) {
 		if err != nil {
 			return nil, err
 		}
-		return parseRequirements("the shipped requirements.lock", string(text))
+		return parseRequirements("the shipped requirements.lock", string(text), (*Requirements).add)
 	}
 	text, err := ReadText(path)
 	if err != nil {
 		return nil, err
 	}
-	return parseRequirements(path, text)
+	return parseRequirements(path, text, (*Requirements).add)
 }
 
-func parseRequirements(origin, text string) (*Requirements, error) {
+// ReadPins reads the names and versions in a file whose packages another program installs, so it
+// needs no hashes, and takes any option and addresses too.
+func ReadPins(path string) (*Requirements, error) {
+	text, err := ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseRequirements(path, text, (*Requirements).addPin)
+}
+
+func parseRequirements(origin, text string, add func(*Requirements, string) error) (*Requirements, error) {
 	file := &Requirements{Origin: origin}
 	var joined strings.Builder
 	start := 0
@@ -68,12 +79,28 @@ func parseRequirements(origin, text string) (*Requirements, error) {
 		if joined.WriteString(line + " "); more {
 			continue
 		}
-		if err := file.add(strings.TrimSpace(joined.String())); err != nil {
+		if err := add(file, strings.TrimSpace(joined.String())); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w.\n%s", origin, start, err, mendRequirements)
 		}
 		joined.Reset()
 	}
 	return file, nil
+}
+
+func (r *Requirements) addPin(line string) error {
+	line = strings.TrimSpace(hashOption.ReplaceAllString(line, ""))
+	if line == "" || strings.HasPrefix(line, "-") {
+		return nil
+	}
+	match := pinned.FindStringSubmatch(line)
+	if match == nil {
+		match = addressed.FindStringSubmatch(strings.NewReplacer("%2B", "+", "%2b", "+").Replace(line))
+	}
+	if match == nil {
+		return fmt.Errorf("%.80q is not of the form name==version or name @ address", line)
+	}
+	r.Pins = append(r.Pins, Pin{Name: Normalize(match[1]), Version: match[2], Marker: strings.TrimSpace(match[3])})
+	return nil
 }
 
 func (r *Requirements) add(line string) error {

@@ -72,11 +72,7 @@ func (i *Interpreter) Install(ctx context.Context, s store.Store, requirements *
 		if err := store.Merge(dir, slices.Sorted(maps.Keys(entries))); err != nil {
 			return err
 		}
-		// Sandboxes cannot write bytecode, so every test would otherwise compile torch again. Files
-		// that do not compile are templates or for other Pythons, which pip also passes over.
-		_ = exec.CommandContext(ctx, i.Executable, "-I", "-m", "compileall", "-qq", "-j0",
-			"--invalidation-mode=unchecked-hash", "-x", `/(tests|testing/_internal)/`, "-s", dir, dir).Run()
-		return ctx.Err()
+		return i.compileAll(ctx, name, dir)
 	})
 }
 

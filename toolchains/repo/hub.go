@@ -91,7 +91,7 @@ func (g *generator) toolkitHub(ctx context.Context) {
 		})
 	}
 	register("cuda_toolchain", "@rules_cudaext//cuda:toolchain_type", ":toolkit", "@rules_cudaext//cuda:is_enabled")
-	if g.Python != nil {
+	if g.ProvidesToolchain() {
 		register("python_toolchain", "@bazel_tools//tools/python:toolchain_type", "@"+interpreterRepo+"//:runtimes")
 	}
 	if g.Compiler != nil {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/bazelbuild/buildtools/build"
 
@@ -67,20 +68,69 @@ func (g *generator) pythonHeaders(e *setup.Environment) error {
 }
 
 func (g *generator) pythonRuntime(ctx context.Context, e *setup.Environment) error {
+	if !g.ProvidesToolchain() {
+		return nil
+	}
+	describe := g.installedRuntime
+	if e.Home != "" {
+		describe = g.lockedRuntime
+	}
+	runtime, err := describe(ctx, e)
+	if err != nil {
+		return err
+	}
+	runtime["python_version"] = "PY3"
+	g.build.add("py_runtime", "runtime", runtime)
+	g.build.add("py_runtime_pair", "runtimes", attrs{"py3_runtime": ":runtime"})
+	return nil
+}
+
+// stubStart begins the script that starts a py_binary, which is itself Python. The shell reads these
+// lines, and runs the interpreter in the runfiles; to Python they are a string. A worker then needs
+// no python3, and the script names no path of this machine.
+const stubStart = `#!/bin/sh
+''':'
+for runfiles in "$0.runfiles" "${0%.runfiles/*}.runfiles" "$RUNFILES_DIR" "${PWD%.runfiles/*}.runfiles"; do
+  home=$runfiles/REPOSITORY
+  [ -x "$home/bin/python3" ] || continue
+  [ ! -d "$home/lib" ] || exec "$home/bin/python3" "$0" "$@"
+  echo "$0: Python's library did not reach this worker. For remote execution, pass --@rules_cudaext//cuda:python_inputs=files" >&2
+  exit 1
+done
+exec python3 "$0" "$@"
+'''`
+
+// lockedRuntime makes the interpreter an input of the actions that run it. Its libraries are by default
+// one input, a folder, so that a sandbox has three links to make and not thousands.
+func (g *generator) lockedRuntime(ctx context.Context, e *setup.Environment) (attrs, error) {
+	dir, err := e.Standalone(ctx, g.Store, e.Home)
+	if err != nil {
+		return nil, err
+	}
+	g.Watch(dir)
+	names, files := []string{"bin/python3", "lib", "pyvenv.cfg"}, toolkit.Files{}
+	for _, name := range names {
+		files[name] = filepath.Join(dir, name)
+	}
+	return attrs{
+		"interpreter": names[0], "files": choose{singleFiles: glob{"bin/*", "lib/**", "pyvenv.cfg"}, defaultCondition: names},
+		"stub_shebang": strings.ReplaceAll(stubStart, "REPOSITORY", filepath.Base(g.dir)),
+	}, files.Link(g.dir)
+}
+
+func (g *generator) installedRuntime(ctx context.Context, e *setup.Environment) (attrs, error) {
 	executable := e.Executable
 	if e.Requirements != nil {
 		var err error
 		if executable, err = e.Isolate(ctx, g.Store); err != nil {
-			return err
+			return nil, err
 		}
 		g.Watch(executable)
 	}
-	runtime := attrs{"interpreter_path": executable, "python_version": "PY3"}
+	runtime := attrs{"interpreter_path": executable}
 	if plainPath.MatchString(executable) {
 		// The script that starts a py_binary then needs no python3 on PATH, which actions lack.
 		runtime["stub_shebang"] = "#!" + executable
 	}
-	g.build.add("py_runtime", "runtime", runtime)
-	g.build.add("py_runtime_pair", "runtimes", attrs{"py3_runtime": ":runtime"})
-	return nil
+	return runtime, nil
 }

@@ -96,7 +96,13 @@ func (s *site) torch(ctx context.Context, closure []*python.Dist, cc, dependency
 	}) {
 		dependency[name] = value
 	}
-	wheels := toolkit.ReadLayout(s.Platform, dist.Site)
+	var sites []string
+	for _, required := range closure {
+		if !slices.Contains(sites, required.Site) {
+			sites = append(sites, required.Site)
+		}
+	}
+	wheels := toolkit.ReadLayout(s.Platform, sites...)
 	folders := append([]string{filepath.Join(dir, "lib")}, wheels.Lib...)
 	if name, path := torchCudart(folders, torch.GetCuda()); name != "" {
 		s.links[name] = path

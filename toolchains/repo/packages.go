@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -25,6 +26,9 @@ const (
 	headersFolder = "headers"
 	cythonFolder  = "cython-declarations"
 )
+
+// singleFiles is the setting under which Python's inputs are files and not folders.
+const singleFiles = "@rules_cudaext//cuda:python_inputs_files"
 
 // expected are the packages that the rules and Gazelle name by themselves. One that is absent gets
 // a target that says how to add it.
@@ -114,12 +118,8 @@ func (g *generator) lockedPackage(ctx context.Context, name string) error {
 	if s.env.Err != nil {
 		return s.env.Err
 	}
-	dir, err := s.env.Install(ctx, g.Store, s.env.Requirements, name)
-	if err != nil {
-		return err
-	}
-	g.Watch(dir)
-	if s.dists, err = python.ReadSites(dir); err != nil {
+	var err error
+	if s.dists, err = g.Locked(ctx, s.env, name); err != nil {
 		return err
 	}
 	if err := s.addPackages(ctx, []string{name}); err != nil {
@@ -142,9 +142,6 @@ func (s *site) addPackages(ctx context.Context, names []string) error {
 	return s.links.Link(s.dir)
 }
 
-// addPackage makes each top-level folder one entry of the runfiles. torch alone has 12,000 files,
-// and a sandbox would link each for every test; its libraries also find their neighbours only
-// through their real folder.
 func (s *site) addPackage(ctx context.Context, name string) error {
 	closure, err := s.env.Closure(name, func([]string) (map[string]*python.Dist, error) { return s.dists, nil })
 	if err != nil {
@@ -153,27 +150,13 @@ func (s *site) addPackage(ctx context.Context, name string) error {
 	if len(closure) == 0 {
 		return fmt.Errorf("the wheel of %s holds no package of that name", name)
 	}
-	var data []string
-	for _, dist := range closure {
-		labels, err := s.expose(dist)
-		if err != nil {
-			return err
-		}
-		data = append(data, labels...)
+	library, err := s.library(closure)
+	if err != nil {
+		return err
 	}
-	slices.Sort(data)
-
-	imports := []string{siteFolder}
-	if slices.ContainsFunc(data, func(label string) bool { return strings.HasPrefix(label, cythonFolder+"/") }) {
-		imports = append(imports, cythonFolder)
-	}
-
 	dist, public := closure[0], target(name)
 	tags := []string{"pypi_name=" + name, "pypi_version=" + dist.Version}
-	library := attrs{"data": slices.Compact(data), "imports": imports, "tags": tags}
-	if companion := s.companion(name); companion != "" {
-		library["deps"] = []string{companion}
-	}
+	library["tags"] = tags
 	native, err := s.nativeTargets(ctx, closure)
 	if err != nil {
 		return err
@@ -202,6 +185,57 @@ func (s *site) companion(name string) string {
 		return "@" + packageRepo(other) + "//:" + target(other)
 	}
 	return ""
+}
+
+// library returns the attributes of a package's py_library. Each top-level folder is one entry of
+// the runfiles: torch alone has 12,000 files, and a sandbox would link each for every test. Its
+// libraries also find their neighbours only through their real folder.
+func (s *site) library(closure []*python.Dist) (attrs, error) {
+	var deps []string
+	if companion := s.companion(closure[0].Name); companion != "" {
+		deps = append(deps, companion)
+	}
+	if hub := s.Hub(); hub != "" {
+		// The hub's own targets lack what a package requires through another's extras, as torch does
+		// CUDA's libraries, unless the requirements file repeats those extras.
+		for _, dist := range closure {
+			deps = append(deps, hub.Library(dist.Name))
+		}
+		return attrs{"deps": deps}, nil
+	}
+	var data []string
+	for _, dist := range closure {
+		labels, err := s.expose(dist)
+		if err != nil {
+			return nil, err
+		}
+		data = append(data, labels...)
+	}
+	slices.Sort(data)
+	imports := []string{siteFolder}
+	if slices.ContainsFunc(data, func(label string) bool { return strings.HasPrefix(label, cythonFolder+"/") }) {
+		imports = append(imports, cythonFolder)
+	}
+	if data = slices.Compact(data); s.env.Requirements == nil {
+		return attrs{"data": data, "deps": deps, "imports": imports}, nil
+	}
+	return attrs{
+		"data": choose{singleFiles: []string{}, defaultCondition: data}, "imports": imports,
+		"deps": choose{singleFiles: append([]string{"//files"}, deps...), defaultCondition: deps},
+	}, s.writeSingleFiles()
+}
+
+// writeSingleFiles offers a locked package's site-packages again, file by file. It is a Bazel package
+// of its own, so that only a build that asks for it pays for the glob.
+func (s *site) writeSingleFiles() error {
+	links := maps.Clone(s.links)
+	maps.DeleteFunc(links, func(name, _ string) bool { return !strings.HasPrefix(name, siteFolder+"/") })
+	// No label can name these.
+	nameable := call("glob", expr([]string{siteFolder + "/**"}), assign("exclude", []string{"**/*:*/**", `**/*\*/**`}))
+	var files buildFile
+	files.add("py_library", "files", attrs{"data": nameable, "imports": []string{siteFolder}})
+	dir := filepath.Join(s.dir, "files")
+	return errors.Join(links.Link(dir), files.write(dir))
 }
 
 // expose links a distribution's files into site-packages, and returns their labels.
@@ -282,7 +316,7 @@ func (g *generator) writeFile(name, text string) error {
 
 // topFolder returns the entry of the distribution's site that is named after it, or "".
 func topFolder(dist *python.Dist) string {
-	tops, _, _ := dist.Contents() // expose has reported any error.
+	tops, _, _ := dist.Contents() // A package that cannot be listed has no headers to offer.
 	if i := slices.IndexFunc(tops, func(top string) bool { return lock.Normalize(top) == dist.Name }); i >= 0 {
 		return tops[i]
 	}

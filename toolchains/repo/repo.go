@@ -6,6 +6,7 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -31,8 +32,10 @@ type Download struct {
 
 // Report tells Starlark what to do next, and what the result depends on.
 type Report struct {
+	Error        string          `json:"error,omitempty"`
 	Repositories map[string]Spec `json:"repositories,omitempty"`
-	// Downloads, if there are any, must be done, and Generate then run again.
+	// Downloads and Fetch, if there are any, must be done, and Generate then run again.
+	Fetch     []string   `json:"fetch,omitempty"`
 	Downloads []Download `json:"downloads,omitempty"`
 	Warnings  []string   `json:"warnings,omitempty"`
 	Variables []string   `json:"variables,omitempty"`
@@ -117,7 +120,9 @@ func Generate(ctx context.Context, s *setup.Setup, spec Spec, dir string) (*Repo
 	default:
 		err = fmt.Errorf("there is no repository of kind %q", spec.Kind)
 	}
-	if err != nil {
+	if labels, ok := errors.AsType[setup.Unfetched](err); ok {
+		return &Report{Fetch: labels}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	g.report.Variables, g.report.Paths, g.report.Folders = s.Inputs()

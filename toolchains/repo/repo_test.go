@@ -139,6 +139,10 @@ func TestLockedPackageBringsOnlyItsClosure(t *testing.T) {
 	if data := tool.want(":tool.python", "data", `"site-packages/shared"`, `"site-packages/data/x y.txt"`, "stamps/base", "cython-declarations/tool/api.pxd"); strings.Contains(data, "BUILD") {
 		t.Errorf("a BUILD file is exposed: %s", data)
 	}
+	tool.want(":tool.python", "deps", singleFiles, "//files")
+	if _, err := os.Stat(tool.dir + "/files/site-packages/shared/base.py"); err != nil {
+		t.Errorf("remote workers would lack a requirement: %v", err)
+	}
 	tool.want(":tool.cc", "includes", "headers/tool/include")
 	script := exec.CommandContext(t.Context(), "python3", "-B", filepath.Join(tool.dir, "bin", strings.Trim(tool.want("bin:tool", "main"), `"`)))
 	script.Env = append(os.Environ(), "PYTHONPATH="+tool.dir+"/site-packages")
@@ -149,6 +153,27 @@ func TestLockedPackageBringsOnlyItsClosure(t *testing.T) {
 		t.Errorf("bytecode: %v", compiled)
 	}
 	generate(t, request, "cuda_python", t.TempDir()).want(":pytest", "message", "pytest is not in r.lock")
+}
+
+func TestHubPackageIsReadWherePipParseUnpackedIt(t *testing.T) {
+	external, files := t.TempDir(), map[string]string{"r.txt": "tool==1\nmeta==1\nbase==1\nunused==1\n", "pypi_tool/site-packages/tool/include/tool.h": ""}
+	for name, requires := range map[string]string{"tool": "meta[all]", "meta": "base; extra == 'all'", "base": "unpinned"} {
+		info := "pypi_" + name + "/site-packages/" + name + "-1.dist-info/"
+		files[info+"METADATA"], files[info+"RECORD"] = "Name: "+name+"\nVersion: 1\nRequires-Dist: "+requires+"\n", name+"/__init__.py,,\n"
+		files["pypi/"+name+"/BUILD.bazel"] = `alias(name = "pkg", actual = "@pypi_` + name + `//:pkg")`
+	}
+	testenv.WriteFiles(t, external, files)
+	request := setup.Request{Python: &setup.Python{PipHub: external + "/pypi/requirements.bzl", Requirements: external + "/r.txt"}, Fetched: map[string]string{}}
+	for _, name := range []string{"tool", "meta", "base"} {
+		label := "@@pypi_" + name + "//:BUILD.bazel"
+		if got := generate(t, request, "cuda_python_tool", t.TempDir()).Fetch; !slices.Equal(got, []string{label}) {
+			t.Fatalf("it asks for %q; want %s", got, label)
+		}
+		request.Fetched[label] = external + "/pypi_" + name + "/BUILD.bazel"
+	}
+	tool := generate(t, request, "cuda_python_tool", t.TempDir())
+	tool.want(":tool.python", "deps", "@@pypi//tool:pkg", "@@pypi//base:pkg")
+	tool.want(":tool.cc", "includes", "headers/tool/include")
 }
 
 func TestInstalledTorchCarriesItsOwnFlags(t *testing.T) {

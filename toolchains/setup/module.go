@@ -61,6 +61,8 @@ func readTags(path string) (Request, error) {
 		case "python":
 			request.Python = &Python{
 				Requirements: r.file(tag, "requirements"), Interpreter: r.text(tag, "interpreter"), Version: r.text(tag, "version"), Lock: r.file(tag, "lock"),
+				// Only Bazel can find the hub and an interpreter_target. The lock says enough of the packages.
+				PipHub: r.text(tag, "pip_hub"),
 			}
 		case "compiler":
 			request.Compiler = &Compiler{Version: r.text(tag, "version"), Lock: r.file(tag, "lock")}

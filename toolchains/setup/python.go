@@ -27,10 +27,16 @@ type Environment struct {
 
 // Requirements returns the locked Python packages, or nil if the request has none.
 func (s *Setup) Requirements() (*lock.Requirements, error) {
-	if s.Python == nil || s.Python.Interpreter != "" && s.Python.Requirements == "" {
+	read := lock.ReadRequirements
+	switch tag := s.Python; {
+	case s.Hub() != "" && tag.Requirements == "":
+		return nil, fmt.Errorf("cuda.python in %s has a pip_hub and no requirements; name the file that pip.parse reads", s.File)
+	case s.Hub() != "":
+		read = lock.ReadPins
+	case tag == nil || tag.Interpreter+tag.InterpreterTarget != "" && tag.Requirements == "":
 		return nil, nil
 	}
-	requirements, err := lock.ReadRequirements(s.Python.Requirements)
+	requirements, err := read(s.Python.Requirements)
 	if err == nil && s.Python.Requirements != "" {
 		s.Watch(s.Python.Requirements)
 		requirements.Origin = s.shown(s.Python.Requirements)
@@ -52,6 +58,12 @@ func (s *Setup) LockedInterpreter() bool {
 	return s.Python != nil && (s.Python.Version != "" || s.Python.Lock != "")
 }
 
+// ProvidesToolchain reports whether the interpreter becomes Bazel's Python toolchain. A workspace
+// that has its interpreter or its packages from rules_python has a toolchain already.
+func (s *Setup) ProvidesToolchain() bool {
+	return s.LockedInterpreter() || s.Python != nil && s.Python.InterpreterTarget == "" && s.Hub() == ""
+}
+
 func (s *Setup) findEnvironment(ctx context.Context, e *Environment) (err error) {
 	if e.Requirements, err = s.Requirements(); err != nil {
 		return err
@@ -59,15 +71,20 @@ func (s *Setup) findEnvironment(ctx context.Context, e *Environment) (err error)
 	path := "python3"
 	e.Origin = "python3 on PATH"
 	switch tag := s.Python; {
-	case s.LockedInterpreter() && tag.Interpreter != "":
+	case tag == nil:
+	case s.LockedInterpreter() && tag.Interpreter+tag.InterpreterTarget != "":
 		return fmt.Errorf("cuda.python in %s has an interpreter, and also a version or lock; keep one", s.File)
+	case tag.Interpreter != "" && tag.InterpreterTarget != "":
+		return fmt.Errorf("cuda.python in %s has both interpreter and interpreter_target; keep one", s.File)
+	case tag.InterpreterTarget != "":
+		path, e.Origin = tag.InterpreterTarget, "interpreter_target of cuda.python in "+s.File
 	case s.LockedInterpreter():
 		e.Origin = "locked, asked for by cuda.python in " + s.File
 		if e.Home, _, err = s.lockedTree(ctx, lock.Interpreter, tag.Version, tag.Lock); err != nil {
 			return fmt.Errorf("cuda.python in %s: %w", s.File, err)
 		}
 		path = filepath.Join(e.Home, "bin", "python3")
-	case tag != nil && tag.Interpreter != "":
+	case tag.Interpreter != "":
 		if e.Origin = tag.From; e.Origin == "" {
 			e.Origin = "named by cuda.python in " + s.File
 		}
@@ -92,16 +109,6 @@ func (s *Setup) findEnvironment(ctx context.Context, e *Environment) (err error)
 	return nil
 }
 
-// Installed returns the distributions of an existing environment.
-func (s *Setup) Installed(e *Environment) (map[string]*python.Dist, error) {
-	s.WatchEntries(e.Sites...)
-	dists, err := python.ReadSites(e.Sites...)
-	if err != nil {
-		return nil, fmt.Errorf("the packages of Python (%s) and CUDAEXT_PYTHON_PATH: %w", e.Origin, err)
-	}
-	return dists, nil
-}
-
 // Torch describes the environment's torch without downloading it, or returns nil if it has none.
 func (s *Setup) Torch(ctx context.Context) (*schema.Torch, error) {
 	if s.Python == nil {
@@ -124,7 +131,7 @@ func (s *Setup) Torch(ctx context.Context) (*schema.Torch, error) {
 
 // expectedEnvironment is Environment without the download of a locked interpreter.
 func (s *Setup) expectedEnvironment(ctx context.Context) *Environment {
-	if !s.LockedInterpreter() || s.Python.Interpreter != "" {
+	if !s.LockedInterpreter() || s.Python.Interpreter+s.Python.InterpreterTarget != "" {
 		return s.Environment(ctx)
 	}
 	locked, err := s.readLock(lock.Interpreter, s.Python.Version, s.Python.Lock)
@@ -134,26 +141,4 @@ func (s *Setup) expectedEnvironment(ctx context.Context) *Environment {
 	e := &Environment{Interpreter: python.Expect(locked.GetVersion(), s.Platform)}
 	e.Requirements, e.Err = s.Requirements()
 	return e
-}
-
-// site returns the folder in which the environment has a package, or "" if it has none.
-func (s *Setup) site(ctx context.Context, name string) (string, error) {
-	if requirements, err := s.Requirements(); err != nil || s.Python == nil ||
-		requirements != nil && !slices.ContainsFunc(requirements.Pins, func(pin lock.Pin) bool { return pin.Name == name }) {
-		return "", err
-	}
-	e := s.Environment(ctx)
-	if e.Err != nil {
-		return "", e.Err
-	}
-	if e.Requirements != nil {
-		site, err := e.Install(ctx, s.Store, e.Requirements, name)
-		s.Watch(site)
-		return site, err
-	}
-	dists, err := s.Installed(e)
-	if err != nil || dists[name] == nil {
-		return "", err
-	}
-	return dists[name].Site, nil
 }

@@ -25,6 +25,8 @@ type Request struct {
 	Python    *Python
 	Compiler  *Compiler
 	Headers   []Headers
+	// Fetched has the path of each label that an Unfetched has asked for.
+	Fetched map[string]string
 }
 
 // Toolkit is a cuda.toolkit tag.
@@ -39,6 +41,9 @@ type Toolkit struct {
 // Python is a cuda.python tag.
 type Python struct {
 	Requirements, Interpreter, Version, Lock string
+	// InterpreterTarget and PipHub are the paths of those labels.
+	InterpreterTarget string `json:"interpreter_target"`
+	PipHub            string `json:"pip_hub"`
 	// From says where the interpreter came from, if not from the tag.
 	From string
 }

@@ -76,10 +76,13 @@ func (s Store) downloadConda(ctx context.Context, scratch, subdir string, packag
 		return nil
 	}
 	args := []string{"--download-only", "--no-deps"}
+	var names []string
 	for _, p := range packages {
+		names = append(names, p.GetName())
 		build := strings.TrimPrefix(condaStem(p), p.GetName()+"-"+p.GetVersion()+"-")
 		args = append(args, p.GetName()+"=="+p.GetVersion()+"="+build)
 	}
+	Progress("downloading from conda-forge: %s", strings.Join(names, ", "))
 	if _, err := Micromamba(ctx, scratch, subdir, []string{"CONDA_PKGS_DIRS=" + filepath.Join(scratch, "pkgs")}, args...); err != nil {
 		return err
 	}

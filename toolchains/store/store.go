@@ -39,6 +39,11 @@ func Open() (Store, error) {
 	return Store{filepath.Join(root, "store")}, nil
 }
 
+// Progress tells the user of slow work that is about to start. It is done once for each machine.
+func Progress(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, "cudaext:", fmt.Sprintf(format, args...))
+}
+
 // Key hashes the parts into the name of an entry.
 func Key(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))

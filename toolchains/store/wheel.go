@@ -42,6 +42,7 @@ func (s Store) Wheel(ctx context.Context, pip Pip, wheel Wheel) (string, error) 
 		if entry = s.findWheel(pip, wheel); entry != "" {
 			return nil
 		}
+		Progress("downloading %s %s", wheel.Name, wheel.Version)
 		file, err := pip.download(ctx, wheel, scratch)
 		if err != nil {
 			return err

@@ -101,7 +101,8 @@ def arguments(root: Path, tests: list[Path]) -> list[str]:
 def run() -> int | str:
     config = json.loads(CONFIG)
     # Nothing here resolves symbolic links: they lead out of runfiles, to where no module is built.
-    root = Path(os.path.abspath(__file__)).parents[config["depth"]]
+    # On a worker whose execution root is /, the path begins with //, which pytest refuses.
+    root = Path(os.path.abspath(__file__).replace("//", "/")).parents[config["depth"]]
     tests = [Path(os.path.normpath(root / name)) for name in config["work"]]
     if not tests:
         return "FAILED: srcs holds no file with test cases."

@@ -2,7 +2,12 @@
 
 load(":tools.bzl", "cudaext_file")
 
-def _run_cudaext(ctx, request, files, spec = None):
+_REPORT = "report.json"
+
+# Each round fetches one more level of a package's requirements.
+_ROUNDS = 100
+
+def _run_cudaext(ctx, request, files, spec = None, fetched = {}):
     """Runs `cudaext repository`, and returns its report.
 
     Args:
@@ -10,6 +15,7 @@ def _run_cudaext(ctx, request, files, spec = None):
       request: the tags, as JSON. A file in it stands as its label.
       files: the labels of those files.
       spec: what to generate, as JSON; None to list the repositories.
+      fetched: the path of each label that an earlier report asked for.
 
     Returns:
       The report, as a dict.
@@ -20,21 +26,32 @@ def _run_cudaext(ctx, request, files, spec = None):
         ctx.watch(label)
         request = request.replace(json.encode(str(label)), json.encode(str(ctx.path(label))))
     if spec:
-        request = json.encode(json.decode(request) | {"workspace": str(ctx.workspace_root)})
-    result = ctx.execute([cudaext, "repository", request] + ([spec] if spec else []), timeout = 4 * 3600)
+        request = json.encode(json.decode(request) | {"fetched": fetched, "workspace": str(ctx.workspace_root)})
+
+    # What it prints is its progress. The report, and any error, come in a file.
+    result = ctx.execute([cudaext, "repository", ctx.path(_REPORT), request] + ([spec] if spec else []), timeout = 4 * 3600, quiet = False)
     if result.return_code:
-        fail("\n\n" + result.stderr.removeprefix("cudaext: "))
-    report = json.decode(result.stdout)
+        fail("%s failed with status %d. If it is from CUDAEXT_PREBUILT, use the programs of this release.\n%s" % (cudaext, result.return_code, result.stderr))
+    report = json.decode(ctx.read(_REPORT, watch = "no"))
+    if "error" in report:
+        fail("\n\n" + report["error"] + "\n")
     for name in report.get("variables", []):
         ctx.getenv(name)
     return report
 
 def _cudaext_repository_impl(ctx):
-    report = _run_cudaext(ctx, ctx.attr.request, ctx.attr.files, ctx.attr.spec)
-    if "downloads" in report:
-        for download in report["downloads"]:
+    spec, fetched, report = json.decode(ctx.attr.spec), {}, {}
+    for _ in range(_ROUNDS):
+        ctx.report_progress("Setting up the %s %s" % (spec["kind"], spec["part"]))
+        report = _run_cudaext(ctx, ctx.attr.request, ctx.attr.files, ctx.attr.spec, fetched)
+        if "downloads" not in report and "fetch" not in report:
+            break
+        for download in report.get("downloads", []):
             ctx.download_and_extract(download["urls"], output = download["output"], sha256 = download["sha256"])
-        report = _run_cudaext(ctx, ctx.attr.request, ctx.attr.files, ctx.attr.spec)
+        for label in report.get("fetch", []):
+            ctx.watch(Label(label))
+            fetched[label] = str(ctx.path(Label(label)))
+    ctx.delete(_REPORT)
 
     # Bazel refuses to watch what is inside the repository itself.
     for path in report.get("paths", []):
@@ -48,7 +65,7 @@ def _cudaext_repository_impl(ctx):
         print("\n\nWARNING: " + warning + "\n")  # buildifier: disable=print
 
 _REQUEST_ATTRS = {
-    "files": attr.label_list(allow_files = True, doc = "The locks that the request names."),
+    "files": attr.label_list(allow_files = True, doc = "The files that the request names."),
     "request": attr.string(mandatory = True, doc = "The tags, as JSON."),
 }
 

@@ -1,0 +1,2 @@
+def thrice(int n):
+    return 3 * n

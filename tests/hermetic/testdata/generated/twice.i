@@ -1,0 +1,5 @@
+%module twice
+
+%inline %{
+int twice(int n) { return 2 * n; }
+%}
