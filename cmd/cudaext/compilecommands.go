@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
+	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
 
 	"rules_cudaext/internal/cli"
@@ -57,7 +57,7 @@ in CUDAEXT_BAZEL or else "bazel".`,
 				return err
 			}
 			path := filepath.Join(entries[0].Directory, "compile_commands.json")
-			if err := renameio.WriteFile(path, append(text, '\n'), 0o644); err != nil {
+			if err := maybe.WriteFile(path, append(text, '\n'), 0o644); err != nil {
 				return err
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "wrote %s, for %d files\n", path, len(entries))

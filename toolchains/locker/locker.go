@@ -156,6 +156,7 @@ func solveConda(ctx context.Context, platform toolchains.Platform, specs []strin
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
+	store.Progress("resolving on conda-forge for %s: %s", platform.Name(), strings.Join(specs, ", "))
 	output, err := store.Micromamba(ctx, scratch, platform.Conda, nil, append([]string{"--dry-run", "--"}, specs...)...)
 	if err != nil {
 		return nil, err

@@ -12,11 +12,13 @@ import (
 
 	"rules_cudaext/toolchains"
 	"rules_cudaext/toolchains/schema"
+	"rules_cudaext/toolchains/store"
 )
 
 // uv resolves Python packages. pip cannot list a release's hashes without downloading its files,
 // and cannot resolve for another platform.
 func uv(ctx context.Context, stdin string, args ...string) ([]byte, error) {
+	store.Progress("resolving Python packages with uv")
 	cmd := exec.CommandContext(ctx, "uv", append([]string{"pip", "compile", "--no-header", "--no-python-downloads", "--only-binary=:all:"}, args...)...)
 	var stderr strings.Builder
 	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr

@@ -39,7 +39,7 @@ func Open() (Store, error) {
 	return Store{filepath.Join(root, "store")}, nil
 }
 
-// Progress tells the user of slow work that is about to start. It is done once for each machine.
+// Progress tells the user of slow work that is about to start.
 func Progress(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, "cudaext:", fmt.Sprintf(format, args...))
 }
