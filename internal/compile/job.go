@@ -48,7 +48,6 @@ func (u *Unit) withJob(output string, work func(*job) error) error {
 	}
 	// Compilers take the working directory from PWD, and record it in line tables.
 	j.env = map[string]string{"PATH": os.Getenv("PATH"), "TMPDIR": j.dir, "PWD": "/proc/self/cwd"}
-	maps.Copy(j.env, u.Resolution.GetEnv())
 	return errors.Join(work(j), os.RemoveAll(j.dir))
 }
 

@@ -613,13 +613,11 @@ type Resolution struct {
 	CxxStandard   int32 `protobuf:"varint,5,opt,name=cxx_standard,json=cxxStandard,proto3" json:"cxx_standard,omitempty"`
 	GnuExtensions bool  `protobuf:"varint,6,opt,name=gnu_extensions,json=gnuExtensions,proto3" json:"gnu_extensions,omitempty"`
 	// The standards that this pair supports.
-	CxxStandards []int32 `protobuf:"varint,7,rep,packed,name=cxx_standards,json=cxxStandards,proto3" json:"cxx_standards,omitempty"`
-	// Variables to set for nvcc, on top of the C++ toolchain's own.
-	Env            map[string]string `protobuf:"bytes,8,rep,name=env,proto3" json:"env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	ToolkitVersion string            `protobuf:"bytes,9,opt,name=toolkit_version,json=toolkitVersion,proto3" json:"toolkit_version,omitempty"`
-	Toolkit        *Toolkit          `protobuf:"bytes,10,opt,name=toolkit,proto3" json:"toolkit,omitempty"`
-	Compiler       *Compiler         `protobuf:"bytes,11,opt,name=compiler,proto3" json:"compiler,omitempty"`
-	Reasons        []*Reason         `protobuf:"bytes,12,rep,name=reasons,proto3" json:"reasons,omitempty"`
+	CxxStandards   []int32   `protobuf:"varint,7,rep,packed,name=cxx_standards,json=cxxStandards,proto3" json:"cxx_standards,omitempty"`
+	ToolkitVersion string    `protobuf:"bytes,9,opt,name=toolkit_version,json=toolkitVersion,proto3" json:"toolkit_version,omitempty"`
+	Toolkit        *Toolkit  `protobuf:"bytes,10,opt,name=toolkit,proto3" json:"toolkit,omitempty"`
+	Compiler       *Compiler `protobuf:"bytes,11,opt,name=compiler,proto3" json:"compiler,omitempty"`
+	Reasons        []*Reason `protobuf:"bytes,12,rep,name=reasons,proto3" json:"reasons,omitempty"`
 	// Set if the host compiler is clang and compiles .cu files itself: all that it needs for one,
 	// but for -std and the architectures. nvcc then only links device code.
 	ClangFlags    []string `protobuf:"bytes,13,rep,name=clang_flags,json=clangFlags,proto3" json:"clang_flags,omitempty"`
@@ -702,13 +700,6 @@ func (x *Resolution) GetGnuExtensions() bool {
 func (x *Resolution) GetCxxStandards() []int32 {
 	if x != nil {
 		return x.CxxStandards
-	}
-	return nil
-}
-
-func (x *Resolution) GetEnv() map[string]string {
-	if x != nil {
-		return x.Env
 	}
 	return nil
 }
@@ -962,7 +953,7 @@ const file_schema_proto_rawDesc = "" +
 	"\x05Torch\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x12\n" +
 	"\x04cuda\x18\x02 \x01(\tR\x04cuda\x12\x16\n" +
-	"\x06origin\x18\x03 \x01(\tR\x06origin\"\xc2\x04\n" +
+	"\x06origin\x18\x03 \x01(\tR\x06origin\"\xd4\x03\n" +
 	"\n" +
 	"Resolution\x12\x12\n" +
 	"\x04nvcc\x18\x01 \x01(\tR\x04nvcc\x12#\n" +
@@ -973,18 +964,14 @@ const file_schema_proto_rawDesc = "" +
 	"host_flags\x18\x04 \x03(\tR\thostFlags\x12!\n" +
 	"\fcxx_standard\x18\x05 \x01(\x05R\vcxxStandard\x12%\n" +
 	"\x0egnu_extensions\x18\x06 \x01(\bR\rgnuExtensions\x12#\n" +
-	"\rcxx_standards\x18\a \x03(\x05R\fcxxStandards\x124\n" +
-	"\x03env\x18\b \x03(\v2\".rules_cudaext.Resolution.EnvEntryR\x03env\x12'\n" +
+	"\rcxx_standards\x18\a \x03(\x05R\fcxxStandards\x12'\n" +
 	"\x0ftoolkit_version\x18\t \x01(\tR\x0etoolkitVersion\x120\n" +
 	"\atoolkit\x18\n" +
 	" \x01(\v2\x16.rules_cudaext.ToolkitR\atoolkit\x123\n" +
 	"\bcompiler\x18\v \x01(\v2\x17.rules_cudaext.CompilerR\bcompiler\x12/\n" +
 	"\areasons\x18\f \x03(\v2\x15.rules_cudaext.ReasonR\areasons\x12\x1f\n" +
 	"\vclang_flags\x18\r \x03(\tR\n" +
-	"clangFlags\x1a6\n" +
-	"\bEnvEntry\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\\\n" +
+	"clangFlags\"\\\n" +
 	"\x03Gpu\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\"\n" +
 	"\farchitecture\x18\x02 \x01(\tR\farchitecture\x12\x1d\n" +
@@ -1022,7 +1009,7 @@ func file_schema_proto_rawDescGZIP() []byte {
 }
 
 var file_schema_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_schema_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_schema_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_schema_proto_goTypes = []any{
 	(Source)(0),          // 0: rules_cudaext.Source
 	(Compiler_Family)(0), // 1: rules_cudaext.Compiler.Family
@@ -1035,26 +1022,24 @@ var file_schema_proto_goTypes = []any{
 	(*Resolution)(nil),   // 8: rules_cudaext.Resolution
 	(*Gpu)(nil),          // 9: rules_cudaext.Gpu
 	(*Diagnosis)(nil),    // 10: rules_cudaext.Diagnosis
-	nil,                  // 11: rules_cudaext.Resolution.EnvEntry
 }
 var file_schema_proto_depIdxs = []int32{
 	3,  // 0: rules_cudaext.Lock.packages:type_name -> rules_cudaext.Package
 	0,  // 1: rules_cudaext.Package.source:type_name -> rules_cudaext.Source
 	4,  // 2: rules_cudaext.Toolkit.reasons:type_name -> rules_cudaext.Reason
 	1,  // 3: rules_cudaext.Compiler.family:type_name -> rules_cudaext.Compiler.Family
-	11, // 4: rules_cudaext.Resolution.env:type_name -> rules_cudaext.Resolution.EnvEntry
-	5,  // 5: rules_cudaext.Resolution.toolkit:type_name -> rules_cudaext.Toolkit
-	6,  // 6: rules_cudaext.Resolution.compiler:type_name -> rules_cudaext.Compiler
-	4,  // 7: rules_cudaext.Resolution.reasons:type_name -> rules_cudaext.Reason
-	8,  // 8: rules_cudaext.Diagnosis.resolution:type_name -> rules_cudaext.Resolution
-	7,  // 9: rules_cudaext.Diagnosis.torch:type_name -> rules_cudaext.Torch
-	9,  // 10: rules_cudaext.Diagnosis.gpus:type_name -> rules_cudaext.Gpu
-	4,  // 11: rules_cudaext.Diagnosis.reasons:type_name -> rules_cudaext.Reason
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	5,  // 4: rules_cudaext.Resolution.toolkit:type_name -> rules_cudaext.Toolkit
+	6,  // 5: rules_cudaext.Resolution.compiler:type_name -> rules_cudaext.Compiler
+	4,  // 6: rules_cudaext.Resolution.reasons:type_name -> rules_cudaext.Reason
+	8,  // 7: rules_cudaext.Diagnosis.resolution:type_name -> rules_cudaext.Resolution
+	7,  // 8: rules_cudaext.Diagnosis.torch:type_name -> rules_cudaext.Torch
+	9,  // 9: rules_cudaext.Diagnosis.gpus:type_name -> rules_cudaext.Gpu
+	4,  // 10: rules_cudaext.Diagnosis.reasons:type_name -> rules_cudaext.Reason
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_schema_proto_init() }
@@ -1068,7 +1053,7 @@ func file_schema_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_schema_proto_rawDesc), len(file_schema_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   10,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
