@@ -213,7 +213,7 @@ func (e *evaluator) target(p *spec.Project, extension *object) *spec.Target {
 	}
 	t.AddHost(host...)
 	t.AddNvcc(nvcc...)
-	t.AddLink(all("extra_link_args", "extra_ldflags")...)
+	t.AddLink(all("extra_link_args", "extra_ldflags", "extra_objects")...)
 	for _, flags := range []*[]string{&t.Defines, &t.Host, &t.Nvcc} {
 		*flags = slices.DeleteFunc(*flags, func(flag string) bool {
 			m := limitedAPI.FindStringSubmatch(flag)

@@ -97,3 +97,12 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestWhatTheLinkLacksIsNamed(t *testing.T) {
+	tree := fstest.MapFS{"setup.py": {Data: []byte(`setup(ext_modules=[Extension('m', ['m.cu'], extra_objects=['lib/x.a'],
+	extra_link_args=['-lz', '-L', 'lib', '-s', '-O3', '-Wl,-rpath,/opt', '-Wl,-Bsymbolic'])])`)}}
+	p, err := Read(tree, "setup.py", nil)
+	if err != nil || len(p.Notes) != 1 || !strings.Contains(p.Notes[0], `setup.py:1: not-evaluated: the link of m lacks ["-Wl,-Bsymbolic" "lib/x.a"]`) {
+		t.Errorf("got %v, %q", err, p.Notes)
+	}
+}

@@ -15,6 +15,7 @@ type Options struct {
 	Host        []string
 	Link        []string
 	Libraries   []string // as -l would name them
+	LeftOut     []string // what was meant for the linker, and has no place in a generated target
 }
 
 // Architectures, optimisation, debugging, warnings, parallelism and PIC are the build's business.
@@ -30,7 +31,8 @@ var (
 		keep-dir Werror L library-path machine offload-arch`)
 	keptWithValue = Set(`maxrregcount default-stream fmad ftz prec-div prec-sqrt std static-global-template-stub
 		device-entity-has-hidden-visibility Xptxas ptxas-options`)
-	quietPtxas = regexp.MustCompile(`^(-v|--verbose|-O\d|--?warn.*|-Werror)$`)
+	droppedLink = regexp.MustCompile(`^(|/[A-Za-z][^/]*|-(s|g|O.*|std=.*|shared|pthread|fPIC|flto.*|Wl,-(s|O\d|-(no-)?as-needed|rpath[,=].*)))$`)
+	quietPtxas  = regexp.MustCompile(`^(-v|--verbose|-O\d|--?warn.*|-Werror)$`)
 )
 
 // Set returns the words of a text as a set.
@@ -142,6 +144,8 @@ func (o *Options) AddLink(flags ...string) {
 			o.Libraries = AppendNew(o.Libraries, library)
 		} else if flag == "-fopenmp" || strings.HasPrefix(flag, "-Wl,--wrap") {
 			o.Link = AppendNew(o.Link, flag)
+		} else if _, search := rest.short(flag, "-L"); !search && !droppedLink.MatchString(flag) {
+			o.LeftOut = AppendNew(o.LeftOut, flag)
 		}
 	}
 }

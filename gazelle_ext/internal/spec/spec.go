@@ -148,7 +148,7 @@ func (p *Project) Add(t *Target) {
 			t.IncludeDirs = AppendNew(t.IncludeDirs, rel)
 		}
 	}
-	for _, list := range []*[]string{&t.Defines, &t.PublicDefines, &t.Nvcc, &t.Host, &t.Link, &t.Libraries, &t.SwigOpts} {
+	for _, list := range []*[]string{&t.Defines, &t.PublicDefines, &t.Nvcc, &t.Host, &t.Link, &t.Libraries, &t.LeftOut, &t.SwigOpts} {
 		var kept []string
 		for _, flag := range *list {
 			origin, open := HoleOrigin(flag)
@@ -166,6 +166,9 @@ func (p *Project) Add(t *Target) {
 			kept = append(kept, flag)
 		}
 		*list = kept
+	}
+	if len(t.LeftOut) > 0 {
+		p.Notef(t.Origin, "not-evaluated", "the link of %s lacks %q; if it needs them, add flags to linkopts and a cc_import of each file to deps, with `# keep`", t.Name, t.LeftOut)
 	}
 	p.Targets = append(p.Targets, t)
 }
