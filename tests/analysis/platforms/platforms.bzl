@@ -39,6 +39,8 @@ def platform_settings(name):
     """Returns the `config_settings` with which an analysis test builds for a `cuda_platform`."""
     label = str(Label(":" + name))
     return {
+        # Bazel 9 analyses a test only if some execution platform could run it.
+        "//command_line_option:extra_execution_platforms": [str(Label("@platforms//host")), label],
         "//command_line_option:extra_toolchains": [label + "_cc_toolchain", label + "_cuda_toolchain"],
         "//command_line_option:platforms": [label],
         str(Label("//cuda:archs")): "",
