@@ -68,7 +68,11 @@ func Linkage(object string) (Code, error) {
 	code := Code{}
 	for _, symbol := range symbols {
 		if elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL && symbol.Section != elf.SHN_UNDEF {
-			code["symbol "+symbol.Name] = fmt.Sprint(symbol.Info, symbol.Other)
+			name := symbol.Name
+			if strings.Contains(name, "_GLOBAL__N_") { // It holds nvcc's module id, so these are only counted.
+				name = "in an anonymous namespace"
+			}
+			code["symbol "+name] += "defined\n"
 		}
 	}
 	for _, section := range file.Sections {
