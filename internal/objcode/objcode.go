@@ -93,6 +93,9 @@ func describeRelocations(file *elf.File, data []byte, names []string) []byte {
 	return text
 }
 
+// elfVersionAt is the offset of e_version in an ELF header.
+const elfVersionAt = 20
+
 // Device reads the machine code of each kernel, for each GPU in turn. It sees only images that
 // are not compressed, as nvcc leaves them for an optimised build without rdc.
 func Device(object string) (Code, error) {
@@ -110,7 +113,10 @@ func Device(object string) (Code, error) {
 		return nil, err
 	}
 	for i, image := range bytes.Split(fatbin, []byte(elf.ELFMAG))[1:] {
-		cubin, err := elf.NewFile(bytes.NewReader(slices.Concat([]byte(elf.ELFMAG), image)))
+		image = slices.Concat([]byte(elf.ELFMAG), image)
+		// CUDA 12 writes its own version where debug/elf wants that of the format.
+		copy(image[min(len(image), elfVersionAt):], []byte{byte(elf.EV_CURRENT), 0, 0, 0})
+		cubin, err := elf.NewFile(bytes.NewReader(image))
 		if err != nil {
 			return nil, fmt.Errorf("%s: image %d: %w", object, i, err)
 		}

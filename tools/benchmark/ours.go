@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -72,6 +73,10 @@ func (b *ours) clean(context.Context) error {
 func (b *ours) configure(_ context.Context, archs []string) error {
 	// strict: a fallback would be a failure to report, not a time.
 	b.flags = []string{flagPrefix + "prune=strict", flagPrefix + "archs=sm_" + strings.Join(archs, ",sm_")}
+	if slices.Contains(b.scenarios, "same-code") {
+		// nvcc compresses a large image, and the comparison would then find no code in it.
+		b.flags = append(b.flags, flagPrefix+"copts=-Xfatbin=-compress=false")
+	}
 	return nil
 }
 

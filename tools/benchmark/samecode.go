@@ -43,6 +43,9 @@ func (p *cmakePeer) compareCode() error {
 		}
 		functions += len(ourCode)
 	}
+	if functions == 0 {
+		return errors.New("same-code found no device function to compare")
+	}
 	fmt.Fprintf(os.Stderr, "same-code: %d objects, with %d device functions, agree with CMake's\n", len(p.compiles), functions)
 	return nil
 }
