@@ -11,20 +11,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"rules_cudaext/internal/testenv"
 )
 
 // writeFiles makes the files in a new folder, and goes there.
 func writeFiles(t testing.TB, files map[string]string) {
 	t.Helper()
-	t.Chdir(t.TempDir())
-	for name, text := range files {
-		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+	t.Chdir(testenv.WriteFiles(t, t.TempDir(), files))
 }
 
 // readCases returns the archives of testdata. In each, a line that ends in "// want RULE..." has those findings, and

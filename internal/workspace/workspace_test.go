@@ -9,26 +9,13 @@ import (
 
 	"github.com/bazelbuild/buildtools/build"
 	"github.com/google/go-cmp/cmp"
+
+	"rules_cudaext/internal/testenv"
 )
 
 type tree = map[string]string
 
 var defaults = Options{RulesVersion: "1.2.3", Archs: "sm_90"}
-
-func makeTree(t *testing.T, files tree) string {
-	t.Helper()
-	dir := t.TempDir()
-	for name, text := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
-}
 
 func readTree(t *testing.T, dir string) tree {
 	t.Helper()
@@ -51,7 +38,7 @@ func readTree(t *testing.T, dir string) tree {
 // changes nothing. It returns the text that each file gained, and the notes.
 func initTree(t *testing.T, before tree, opt Options) (tree, string) {
 	t.Helper()
-	dir := makeTree(t, before)
+	dir := testenv.WriteFiles(t, t.TempDir(), before)
 	result, err := Init(dir, opt)
 	if err != nil {
 		t.Fatal(err)
@@ -191,7 +178,7 @@ func TestRefusalChangesNothing(t *testing.T) {
 		{tree{"MODULE.bazel": configured}, Options{Toolkit: "12.9"}, "already uses the cuda extension"},
 		{tree{}, Options{}, "--rules=DIR"},
 	} {
-		dir := makeTree(t, test.before)
+		dir := testenv.WriteFiles(t, t.TempDir(), test.before)
 		if _, err := Init(dir, test.opt); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)
 		}
@@ -202,7 +189,7 @@ func TestRefusalChangesNothing(t *testing.T) {
 }
 
 func TestLabel(t *testing.T) {
-	dir := makeTree(t, tree{"a/r.txt": "", "b/BUILD": "", "b/c/r.txt": ""})
+	dir := testenv.WriteFiles(t, t.TempDir(), tree{"a/r.txt": "", "b/BUILD": "", "b/c/r.txt": ""})
 	for file, want := range (tree{"a/r.txt": "//:a/r.txt", "b/c/r.txt": "//b:c/r.txt"}) {
 		if got, err := Label(dir, filepath.Join(dir, file)); got != want {
 			t.Errorf("%s: got %q, %v; want %q", file, got, err, want)
