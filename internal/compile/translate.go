@@ -20,6 +20,10 @@ type translation struct {
 	each func(item string) []string
 	// values lists what stands for each value that has a meaning.
 	values map[string][]string
+	// parsed says that the option's flags can change how a source is parsed.
+	parsed bool
+	// macro is one that nvcc defines under the option.
+	macro string
 }
 
 func after(words ...string) func(string) []string {
@@ -38,11 +42,11 @@ func hostSide(flags ...string) []string {
 
 // translations are all the nvcc options that mean something to clang. docs/toolchains.md lists them.
 var translations = []translation{
-	{names: []string{"-D", "--define-macro"}, each: after("-D")},
-	{names: []string{"-U", "--undefine-macro"}, each: after("-U")},
-	{names: []string{"-I", "--include-path"}, each: after("-I")},
-	{names: []string{"-isystem", "--system-include"}, each: after("-isystem")},
-	{names: []string{"-include", "--pre-include"}, each: after("-include")},
+	{names: []string{"-D", "--define-macro"}, each: after("-D"), parsed: true},
+	{names: []string{"-U", "--undefine-macro"}, each: after("-U"), parsed: true},
+	{names: []string{"-I", "--include-path"}, each: after("-I"), parsed: true},
+	{names: []string{"-isystem", "--system-include"}, each: after("-isystem"), parsed: true},
+	{names: []string{"-include", "--pre-include"}, each: after("-include"), parsed: true},
 
 	{names: []string{"-O", "--optimize"}, each: func(level string) []string { return hostSide("-O" + level) }},
 	{names: []string{"-g", "--debug"}, flags: []string{"-Xarch_host", "-g"}},
@@ -57,7 +61,7 @@ var translations = []translation{
 	{names: []string{"-maxrregcount", "--maxrregcount"}, each: after("-Xcuda-ptxas", "--maxrregcount", "-Xcuda-ptxas")},
 	{names: []string{"-res-usage", "--resource-usage"}, flags: []string{"-Xcuda-ptxas", "-v"}},
 
-	{names: []string{"-Xcompiler", "--compiler-options"}, each: func(item string) []string { return hostSide(strings.Fields(item)...) }},
+	{names: []string{"-Xcompiler", "--compiler-options"}, each: func(item string) []string { return hostSide(strings.Fields(item)...) }, parsed: true},
 	{names: []string{"-Xptxas", "--ptxas-options"}, each: after("-Xcuda-ptxas")},
 	{names: []string{"-Xfatbin", "--fatbin-options"}, each: after("-Xcuda-fatbinary")},
 	{names: []string{"-w", "--disable-warnings"}, flags: []string{"-w"}},
@@ -65,7 +69,8 @@ var translations = []translation{
 	{names: []string{"-Wno-deprecated-declarations", "--Wno-deprecated-declarations"}, flags: []string{"-Wno-deprecated-declarations"}},
 
 	// clang always does what these ask for.
-	{names: []string{"-expt-relaxed-constexpr", "--expt-relaxed-constexpr", "-extended-lambda", "--extended-lambda", "-expt-extended-lambda", "--expt-extended-lambda"}},
+	{names: []string{"-expt-relaxed-constexpr", "--expt-relaxed-constexpr"}, macro: "__CUDACC_RELAXED_CONSTEXPR__"},
+	{names: []string{"-extended-lambda", "--extended-lambda", "-expt-extended-lambda", "--expt-extended-lambda"}, macro: "__CUDACC_EXTENDED_LAMBDA__"},
 	{names: []string{"-static-global-template-stub", "--static-global-template-stub"}, values: map[string][]string{"false": nil}},
 	// These change only nvcc's own messages and speed.
 	{names: []string{"-Wno-deprecated-gpu-targets", "--Wno-deprecated-gpu-targets"}},
@@ -88,37 +93,61 @@ func findTranslation(word string) (t translation, value string, found bool) {
 	return translation{}, "", false
 }
 
+// translateFirst gives clang's flags for the first of nvcc's options, and returns the other options.
+func translateFirst(options []string) (t translation, flags, rest []string, err error) {
+	option, rest := options[0], options[1:]
+	t, value, known := findTranslation(option)
+	if value == "" && (t.each != nil || t.values != nil) {
+		if len(rest) == 0 {
+			return t, nil, nil, fmt.Errorf("the nvcc option %s lacks its value: add it to copts", option)
+		}
+		value, rest = rest[0], rest[1:]
+		option += " " + value
+	}
+	flags = t.flags
+	switch {
+	case t.values != nil:
+		flags, known = t.values[value]
+	case t.each != nil:
+		for _, item := range splitList(value) {
+			flags = append(flags, t.each(item)...)
+		}
+	case value != "":
+		known = false
+	}
+	if !known {
+		err = fmt.Errorf("the nvcc option %s, from copts or a dependency, has no meaning for clang: "+
+			`put it in a select() on "@rules_cudaext//cuda:compiler_nvcc", give clang's own options in host_copts, %s`, option, useNvcc)
+	}
+	return t, flags, rest, err
+}
+
 // translate turns nvcc's options into clang's, and refuses by name one that has no translation.
 func translate(options []string) ([]string, error) {
-	var flags []string
-	for i := 0; i < len(options); i++ {
-		option := options[i]
-		t, value, known := findTranslation(option)
-		if value == "" && (t.each != nil || t.values != nil) {
-			if i++; i == len(options) {
-				return nil, fmt.Errorf("the nvcc option %s lacks its value: add it to copts", option)
-			}
-			value = options[i]
-			option += " " + value
+	var all []string
+	for len(options) > 0 {
+		_, flags, rest, err := translateFirst(options)
+		if err != nil {
+			return nil, err
 		}
-		words := t.flags
-		switch {
-		case t.values != nil:
-			words, known = t.values[value]
-		case t.each != nil:
-			for _, item := range splitList(value) {
-				words = append(words, t.each(item)...)
-			}
-		case value != "":
-			known = false
-		}
-		if !known {
-			return nil, fmt.Errorf("the nvcc option %s, from copts or a dependency, has no meaning for clang: "+
-				`put it in a select() on "@rules_cudaext//cuda:compiler_nvcc", give clang's own options in host_copts, %s`, option, useNvcc)
-		}
-		flags = append(flags, words...)
+		all, options = append(all, flags...), rest
 	}
-	return flags, nil
+	return all, nil
+}
+
+// ParserFlags returns the flags under which clang sees a source as nvcc does under options.
+// It passes over the options that do not bear on that, and over those that it does not know.
+func ParserFlags(options []string) []string {
+	var all []string
+	for len(options) > 0 {
+		t, flags, rest, _ := translateFirst(options)
+		if options = rest; t.parsed {
+			all = append(all, flags...)
+		} else if t.macro != "" {
+			all = append(all, "-D", t.macro)
+		}
+	}
+	return all
 }
 
 // splitList reads a value as nvcc does: commas part it, except between double quotes, and a

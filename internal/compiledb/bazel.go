@@ -2,15 +2,15 @@ package compiledb
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"rules_cudaext/internal/aquery"
 )
 
 // Bazel runs Bazel in the current folder. What it prints for the user goes to standard error.
@@ -32,37 +32,8 @@ func (b Bazel) run(ctx context.Context, command string, args ...string) ([]byte,
 	return output, nil
 }
 
-// places are the folders that the paths in an action stand for.
-type places struct{ workspace, outputBase, execroot string }
-
-func (b Bazel) places(ctx context.Context) (places, error) {
-	var p places
-	for key, place := range map[string]*string{"workspace": &p.workspace, "output_base": &p.outputBase, "execution_root": &p.execroot} {
-		output, err := b.run(ctx, "info", key)
-		if err != nil {
-			return p, err
-		}
-		*place = strings.TrimSuffix(string(output), "\n")
-	}
-	return p, nil
-}
-
-var bazelFolder = regexp.MustCompile(`^(external|bazel-out)/`)
-
-// absolute makes a path of an action hold in the workspace. It avoids the execution root's links to
-// repositories, since each build keeps only those that it needs.
-func (p places) absolute(name string) string {
-	switch bazelFolder.FindString(name) {
-	case "external/":
-		return filepath.Join(p.outputBase, name)
-	case "bazel-out/":
-		return filepath.Join(p.execroot, name)
-	}
-	return name
-}
-
 // compilations lists the actions that see a source with all its options.
-func (b Bazel) compilations(ctx context.Context, patterns []string) ([]action, error) {
+func (b Bazel) compilations(ctx context.Context, patterns []string) ([]aquery.Action, error) {
 	query := "set()"
 	for _, pattern := range patterns {
 		operator := "+"
@@ -84,36 +55,13 @@ func (b Bazel) compilations(ctx context.Context, patterns []string) ([]action, e
 		return nil, err
 	}
 	defer func() { _ = os.Remove(file) }()
-	output, err := b.run(ctx, "aquery", slices.Concat(b.Flags, []string{
-		"--output=jsonproto", "--noinclude_artifacts", "--notool_deps", "--noimplicit_deps",
-		"--skip_incompatible_explicit_targets", "--query_file=" + file,
+	output, err := b.run(ctx, "aquery", slices.Concat(b.Flags, aquery.Flags, []string{
+		"--notool_deps", "--noimplicit_deps", "--skip_incompatible_explicit_targets", "--query_file=" + file,
 	})...)
 	if err != nil {
 		return nil, err
 	}
-	var graph struct {
-		Actions []struct {
-			TargetID  int
-			Mnemonic  string
-			Arguments []string
-		}
-		Targets []struct {
-			ID    int
-			Label string
-		}
-	}
-	if err := json.Unmarshal(output, &graph); err != nil {
-		return nil, fmt.Errorf("the output of `bazel aquery`: %w", err)
-	}
-	owners := map[int]string{}
-	for _, target := range graph.Targets {
-		owners[target.ID] = target.Label
-	}
-	actions := make([]action, len(graph.Actions))
-	for i, a := range graph.Actions {
-		actions[i] = action{owners[a.TargetID], a.Mnemonic != "CppCompile", a.Arguments}
-	}
-	return actions, nil
+	return aquery.Parse(output)
 }
 
 var isWildcard = regexp.MustCompile(`(\.\.\.|:all|:all-targets|:\*)$`).MatchString

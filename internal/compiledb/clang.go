@@ -10,20 +10,22 @@ import (
 	"slices"
 	"strings"
 
+	"rules_cudaext/internal/aquery"
 	"rules_cudaext/internal/compile"
+	"rules_cudaext/toolchains"
 )
 
 // translator turns actions into clang's command lines.
 type translator struct {
-	places
+	aquery.Places
 	// system caches systemFlags.
 	system map[string][]string
 }
 
-func (t *translator) translate(ctx context.Context, a action) ([]string, error) {
-	compiler, flags, cuda := a.arguments[0], a.arguments[1:], []string(nil)
-	if a.builder {
-		u, err := a.unit(t.places)
+func (t *translator) translate(ctx context.Context, a aquery.Action) ([]string, error) {
+	compiler, flags, cuda := a.Arguments[0], a.Arguments[1:], []string(nil)
+	if byBuilder(a) {
+		u, err := unitOf(a, t.Places)
 		if err != nil {
 			return nil, err
 		}
@@ -31,15 +33,15 @@ func (t *translator) translate(ctx context.Context, a action) ([]string, error) 
 			return nil, err
 		}
 		if compiler = u.Resolution.GetHostCompiler(); filepath.Ext(u.Source) == ".cu" {
-			flags, cuda = append(flags, fromNvcc(u.Copts)...), t.cudaFlags(u)
+			flags, cuda = append(flags, compile.ParserFlags(u.Copts)...), t.cudaFlags(u)
 		}
 	}
 	driver, language := "clang++", "c++"
-	if slices.Contains([]string{".c", ".s", ".S"}, filepath.Ext(a.source())) {
+	if slices.Contains([]string{".c", ".s", ".S"}, filepath.Ext(sourceOf(a))) {
 		driver, language = "clang", "c"
 	}
 	flags = t.portable(flags)
-	system, err := t.systemFlags(ctx, t.absolute(compiler), language, flags)
+	system, err := t.systemFlags(ctx, t.FromWorkspace(compiler), language, flags)
 	return slices.Concat([]string{driver}, cuda, flags, system, []string{"-Wno-unknown-warning-option"}), err
 }
 
@@ -72,86 +74,24 @@ func (t *translator) portable(flags []string) []string {
 		if option == "--sysroot" {
 			option += "="
 		}
-		kept = append(kept, option+t.absolute(value))
+		kept = append(kept, option+t.FromWorkspace(value))
 	}
 	return kept
 }
 
-// nvccOptions are those that the preprocessor sees, with clang's name for each.
-var nvccOptions = map[string]string{
-	"-D": "-D", "--define-macro": "-D", "-U": "-U", "--undefine-macro": "-U", "-I": "-I", "--include-path": "-I",
-	"-isystem": "-isystem", "--system-include": "-isystem", "-include": "-include", "--pre-include": "-include",
-	"-Xcompiler": "", "--compiler-options": "",
-}
-
-// nvccMacros are what nvcc defines under an option. clang always has the features.
-var nvccMacros = map[string]string{
-	"extended-lambda": "__CUDACC_EXTENDED_LAMBDA__", "expt-extended-lambda": "__CUDACC_EXTENDED_LAMBDA__",
-	"expt-relaxed-constexpr": "__CUDACC_RELAXED_CONSTEXPR__",
-}
-
-// fromNvcc returns the host compiler's flags that nvcc's options stand for.
-func fromNvcc(copts []string) []string {
-	var flags []string
-	for i := 0; i < len(copts); i++ {
-		name, value, joined := strings.Cut(copts[i], "=")
-		option, known := nvccOptions[name]
-		switch short := copts[i][:min(2, len(copts[i]))]; {
-		case known && !joined && i+1 < len(copts):
-			i++
-			value = copts[i]
-		case !known && nvccOptions[short] != "":
-			option, value = short, copts[i][2:]
-		case !known:
-			if macro := nvccMacros[strings.TrimLeft(name, "-")]; macro != "" {
-				flags = append(flags, "-D"+macro)
-			}
-			continue
-		}
-		// Every value is a list, in which a backslash protects a comma.
-		for _, item := range listItem.FindAllString(value, -1) {
-			if item = strings.ReplaceAll(item, `\,`, ","); option == "" {
-				flags = append(flags, strings.Fields(item)...)
-			} else {
-				flags = append(flags, option+item)
-			}
-		}
-	}
-	return flags
-}
-
-var (
-	listItem   = regexp.MustCompile(`(\\.|[^,])+`)
-	archNumber = regexp.MustCompile(`\d+`)
-)
+var archNumber = regexp.MustCompile(`\d+`)
 
 // cudaFlags make clang parse a file as nvcc's host pass does, which includes the bodies of kernels.
 func (t *translator) cudaFlags(u *compile.Unit) []string {
-	toolkit := filepath.Dir(filepath.Dir(t.absolute(u.Resolution.GetNvcc())))
+	toolkit := filepath.Dir(filepath.Dir(t.FromWorkspace(u.Resolution.GetNvcc())))
 	flags := []string{
 		"-xcuda", "--cuda-host-only", "--cuda-path=" + toolkit, "--cuda-gpu-arch=sm_" + archNumber.FindString(u.Archs[0]),
-		"-nocudalib", "--no-cuda-version-check", "-Wno-unknown-cuda-version", "-idirafter" + t.standInFolder(),
+		"-nocudalib", "--no-cuda-version-check", "-Wno-unknown-cuda-version", "-idirafter" + filepath.Join(toolkit, toolchains.ClangStandIns),
 	}
 	if u.RDC {
 		flags = append(flags, "-fgpu-rdc")
 	}
 	return flags
-}
-
-func (t *translator) standInFolder() string { return filepath.Join(t.outputBase, "cudaext-clang") }
-
-// writeStandIns writes the headers that clang includes in every CUDA file and a toolkit may lack:
-// cuRAND is a package of its own, and CUDA 13 dropped the other. They are searched last.
-func (t *translator) writeStandIns() error {
-	if err := os.MkdirAll(t.standInFolder(), 0o755); err != nil {
-		return err
-	}
-	for _, name := range []string{"curand_mtgp32_kernel.h", "texture_fetch_functions.h"} {
-		if err := os.WriteFile(filepath.Join(t.standInFolder(), name), nil, 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 var searchList = regexp.MustCompile(`(?s)#include <\.\.\.> search starts here:\n(.*)End of search list`)
@@ -170,7 +110,7 @@ func (t *translator) systemFlags(ctx context.Context, compiler, language string,
 		return system, nil
 	}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = t.workspace, []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = t.Workspace, []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH")}
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		return nil, fmt.Errorf("`%s` failed: %w\n%s", key, err, output)

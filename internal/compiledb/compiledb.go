@@ -10,12 +10,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
 
+	"rules_cudaext/internal/aquery"
 	"rules_cudaext/internal/compile"
 	"rules_cudaext/toolchains/schema"
 )
@@ -30,7 +30,7 @@ type Entry struct {
 // Collect returns an entry for each of the workspace's sources that the targets, or what they depend
 // on, compile. It builds what those sources include, and compiles none of them.
 func Collect(ctx context.Context, bazel Bazel, patterns []string) ([]Entry, error) {
-	places, err := bazel.places(ctx)
+	places, err := aquery.Locate(func(key string) ([]byte, error) { return bazel.run(ctx, "info", key) })
 	if err != nil {
 		return nil, err
 	}
@@ -38,10 +38,10 @@ func Collect(ctx context.Context, bazel Bazel, patterns []string) ([]Entry, erro
 	if err != nil {
 		return nil, err
 	}
-	bySource, owners := map[string][]action{}, map[string]bool{}
+	bySource, owners := map[string][]aquery.Action{}, map[string]bool{}
 	for _, a := range actions {
-		if source := a.source(); source != "" && !bazelFolder.MatchString(source) {
-			bySource[source], owners[a.owner] = append(bySource[source], a), true
+		if source := sourceOf(a); source != "" && places.FromWorkspace(source) == source {
+			bySource[source], owners[a.Owner] = append(bySource[source], a), true
 		}
 	}
 	if len(bySource) == 0 {
@@ -50,10 +50,7 @@ func Collect(ctx context.Context, bazel Bazel, patterns []string) ([]Entry, erro
 	if err := bazel.buildPrerequisites(ctx, slices.Sorted(maps.Keys(owners))); err != nil {
 		return nil, err
 	}
-	t := &translator{places: places, system: map[string][]string{}}
-	if err := t.writeStandIns(); err != nil {
-		return nil, err
-	}
+	t := &translator{Places: places, system: map[string][]string{}}
 	var entries []Entry
 	for _, source := range slices.Sorted(maps.Keys(bySource)) {
 		var arguments []string
@@ -66,52 +63,35 @@ func Collect(ctx context.Context, bazel Bazel, patterns []string) ([]Entry, erro
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", source, err)
 		}
-		entries = append(entries, Entry{places.workspace, filepath.Join(places.workspace, source), append(arguments, "-c", source)})
+		entries = append(entries, Entry{places.Workspace, places.Absolute(source), append(arguments, "-c", source)})
 	}
 	return entries, nil
 }
 
-// action is one compilation, by the builder or by Bazel's own C++ rules.
-type action struct {
-	owner     string
-	builder   bool
-	arguments []string
-}
+// byBuilder tells our compilations from those of Bazel's own C++ rules.
+func byBuilder(a aquery.Action) bool { return a.Mnemonic != "CppCompile" }
 
-// values returns those of one of the builder's flags.
-func (a action) values(flag string) []string {
-	var values []string
-	for _, argument := range a.arguments {
-		if value, ok := strings.CutPrefix(argument, "--"+flag+"="); ok {
-			values = append(values, value)
-		}
+func sourceOf(a aquery.Action) string {
+	if byBuilder(a) {
+		return a.Value("source")
 	}
-	return values
-}
-
-func (a action) value(flag string) string { return strings.Join(a.values(flag), "") }
-
-func (a action) source() string {
-	if a.builder {
-		return a.value("source")
-	}
-	if i := slices.Index(a.arguments, "-c"); i >= 0 && i+1 < len(a.arguments) {
-		return a.arguments[i+1]
+	if i := slices.Index(a.Arguments, "-c"); i >= 0 && i+1 < len(a.Arguments) {
+		return a.Arguments[i+1]
 	}
 	return ""
 }
 
-// unit reads the builder's command line.
-func (a action) unit(p places) (*compile.Unit, error) {
+// unitOf reads the builder's command line.
+func unitOf(a aquery.Action, p aquery.Places) (*compile.Unit, error) {
 	u := &compile.Unit{
-		Resolution: &schema.Resolution{}, Source: a.source(), Copts: a.values("copt"), HostCopts: a.values("host-copt"),
-		Archs: strings.Split(a.value("archs"), ","), RDC: strings.EqualFold(a.value("rdc"), "true"), Defines: a.values("define"),
-		QuoteIncludes: a.values("quote-include"), Includes: a.values("include"), SystemIncludes: a.values("system-include"),
+		Resolution: &schema.Resolution{}, Source: sourceOf(a), Copts: a.Values("copt"), HostCopts: a.Values("host-copt"),
+		Archs: strings.Split(a.Value("archs"), ","), RDC: strings.EqualFold(a.Value("rdc"), "true"), Defines: a.Values("define"),
+		QuoteIncludes: a.Values("quote-include"), Includes: a.Values("include"), SystemIncludes: a.Values("system-include"),
 	}
-	if _, err := fmt.Sscan(a.value("standard"), &u.Standard); err != nil {
+	if _, err := fmt.Sscan(a.Value("standard"), &u.Standard); err != nil {
 		return nil, fmt.Errorf("--standard of its action: %w", err)
 	}
-	message, err := os.ReadFile(p.absolute(a.value("resolution")))
+	message, err := os.ReadFile(p.Absolute(a.Value("resolution")))
 	if err != nil {
 		return nil, err
 	}

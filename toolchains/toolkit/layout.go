@@ -271,9 +271,13 @@ func (l Layout) LinkCompiler(dir string) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	// clang's own headers include one of cuRAND's. It finds this one last, so the real one wins.
+	// clang's own headers include these: cuRAND is a package of its own, and CUDA 13 dropped the other.
+	// It finds them last, so the real ones win.
 	standIns := filepath.Join(dir, toolchains.ClangStandIns)
-	err = errors.Join(files.Link(dir), os.MkdirAll(standIns, 0o755), os.WriteFile(filepath.Join(standIns, "curand_mtgp32_kernel.h"), nil, 0o644))
+	err = errors.Join(files.Link(dir), os.MkdirAll(standIns, 0o755))
+	for _, name := range []string{"curand_mtgp32_kernel.h", "texture_fetch_functions.h"} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(standIns, name), nil, 0o644))
+	}
 	if err != nil || !l.System {
 		return files, err
 	}

@@ -19,7 +19,7 @@ func (b *ours) editKernel(ctx context.Context, statement string) error {
 	var file string
 	var edited []byte
 	for _, compile := range compiles {
-		name := b.absolute(compile.get("--source"))
+		name := b.Absolute(compile.Value("source"))
 		text, err := os.ReadFile(name)
 		if err != nil {
 			return err

@@ -2,13 +2,14 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"rules_cudaext/internal/aquery"
 )
 
 // builder is one tool that builds the project.
@@ -24,10 +25,11 @@ type builder interface {
 // ours builds with these rules.
 type ours struct {
 	*workspace
+	aquery.Places
 	labels, flags []string
 	// torch says whether the project is a torch extension. If not, only its libraries are built.
-	torch         bool
-	execroot, bin string
+	torch bool
+	bin   string
 }
 
 const flagPrefix = "--@rules_cudaext//cuda:"
@@ -51,7 +53,11 @@ func newOurs(ctx context.Context, w *workspace) (*ours, error) {
 	if len(b.labels) == 0 {
 		return nil, fmt.Errorf("%s has no %s", all, kind)
 	}
-	if b.execroot, err = w.run(ctx, "info", "execution_root"); err != nil {
+	b.Places, err = aquery.Locate(func(key string) ([]byte, error) {
+		place, err := w.run(ctx, "info", key)
+		return []byte(place), err
+	})
+	if err != nil {
 		return nil, err
 	}
 	b.bin, err = w.run(ctx, "info", "bazel-bin")
@@ -85,44 +91,12 @@ func (b *ours) build(ctx context.Context) error {
 	return err
 }
 
-// action holds the flags of one of the builder's command lines, by name.
-type action map[string][]string
-
-func (a action) get(flag string) string { return strings.Join(a[flag], "") }
-
 // actions lists the actions with the given mnemonics, so that a peer can use the same flags.
-func (b *ours) actions(ctx context.Context, mnemonics string) ([]action, error) {
+func (b *ours) actions(ctx context.Context, mnemonics string) ([]aquery.Action, error) {
 	query := fmt.Sprintf(`mnemonic("%s", deps(set(%s)))`, mnemonics, strings.Join(b.labels, " "))
-	out, err := b.run(ctx, "aquery", append(b.flags, "--output=jsonproto", "--noinclude_artifacts", query)...)
+	out, err := b.run(ctx, "aquery", slices.Concat(b.flags, aquery.Flags, []string{query})...)
 	if err != nil {
 		return nil, err
 	}
-	var graph struct {
-		Actions []struct{ Arguments []string }
-	}
-	if err := json.Unmarshal([]byte(out), &graph); err != nil {
-		return nil, err
-	}
-	actions := make([]action, len(graph.Actions))
-	for i, found := range graph.Actions {
-		actions[i] = action{}
-		for _, argument := range found.Arguments {
-			flag, value, _ := strings.Cut(argument, "=")
-			actions[i][flag] = append(actions[i][flag], value)
-		}
-	}
-	return actions, nil
-}
-
-// absolute turns a path of an action into one that holds anywhere.
-func (b *ours) absolute(name string) string {
-	switch {
-	case filepath.IsAbs(name):
-		return name
-	case strings.HasPrefix(name, "external/"):
-		return filepath.Join(b.scratch, "output", name)
-	case strings.HasPrefix(name, "bazel-out/"):
-		return filepath.Join(b.execroot, name)
-	}
-	return filepath.Join(b.root, name)
+	return aquery.Parse([]byte(out))
 }

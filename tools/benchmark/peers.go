@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"rules_cudaext/internal/aquery"
 	"rules_cudaext/toolchains"
 )
 
@@ -20,7 +21,7 @@ type peer struct {
 	nvcc, hostCompiler string
 	// folder takes the peer's outputs.
 	folder   string
-	compiles []action
+	compiles []aquery.Action
 }
 
 func (b *ours) newPeer(ctx context.Context, name string) (builder, error) {
@@ -28,7 +29,7 @@ func (b *ours) newPeer(ctx context.Context, name string) (builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := peer{b, b.absolute(resolve[0].get("--nvcc")), b.absolute(resolve[0].get("--host-compiler")), filepath.Join(b.scratch, name), nil}
+	p := peer{b, b.Absolute(resolve[0].Value("nvcc")), b.Absolute(resolve[0].Value("host-compiler")), filepath.Join(b.scratch, name), nil}
 	if p.compiles, err = b.actions(ctx, "CudaAssemble|CudaCxxCompile"); err != nil {
 		return nil, err
 	}
@@ -36,7 +37,7 @@ func (b *ours) newPeer(ctx context.Context, name string) (builder, error) {
 	case "torch":
 		return &torchPeer{peer: p}, nil
 	case "cmake":
-		return &cmakePeer{p, resolve[0]["--host-flag"]}, nil
+		return &cmakePeer{p, resolve[0].Values("host-flag")}, nil
 	}
 	return nil, fmt.Errorf("no peer %q; there are torch and cmake", name)
 }
@@ -77,8 +78,8 @@ func (p *torchPeer) configure(_ context.Context, archs []string) error {
 func (p *torchPeer) build(ctx context.Context) error {
 	// The headers of cuBLAS and its kin, which torch includes, need not lie beside nvcc.
 	var folders []string
-	for _, folder := range p.compiles[0]["--system-include"] {
-		folders = append(folders, p.absolute(folder))
+	for _, folder := range p.compiles[0].Values("system-include") {
+		folders = append(folders, p.Absolute(folder))
 	}
 	// CFLAGS stands in for the interpreter's own -g -O3: the other two write no debug information.
 	env := p.env("CUDA_HOME="+p.toolkit(), "CC="+p.hostCompiler, "CFLAGS=-fPIC", "CXXFLAGS=-fPIC",
@@ -115,7 +116,7 @@ func (p *cmakePeer) configure(ctx context.Context, archs []string) error {
 	var text strings.Builder
 	text.WriteString("cmake_minimum_required(VERSION 3.25)\nproject(peer CXX CUDA)\n")
 	for i, compile := range p.compiles {
-		fmt.Fprintf(&text, "add_library(t%d OBJECT [=[%s]=])\n", i, p.absolute(compile.get("--source")))
+		fmt.Fprintf(&text, "add_library(t%d OBJECT [=[%s]=])\n", i, p.Absolute(compile.Value("source")))
 		options, err := p.optionsOf(compile)
 		if err != nil {
 			return err
@@ -130,24 +131,24 @@ func (p *cmakePeer) configure(ctx context.Context, archs []string) error {
 		"-DCMAKE_CUDA_ARCHITECTURES="+strings.Join(archs, "-real;")+"-real")
 }
 
-func (p *cmakePeer) optionsOf(compile action) ([]string, error) {
-	device, deviceErr := toolchains.ParseHostFlags(compile["--copt"])
-	host, hostErr := toolchains.ParseHostFlags(slices.Concat(p.hostFlags, compile["--host-copt"]))
-	floor, err := strconv.Atoi(compile.get("--standard"))
+func (p *cmakePeer) optionsOf(compile aquery.Action) ([]string, error) {
+	device, deviceErr := toolchains.ParseHostFlags(compile.Values("copt"))
+	host, hostErr := toolchains.ParseHostFlags(slices.Concat(p.hostFlags, compile.Values("host-copt")))
+	floor, err := strconv.Atoi(compile.Value("standard"))
 	options := []string{fmt.Sprintf("-std=c++%d", max(17, int32(floor), device.Standard, host.Standard))}
-	for _, define := range compile["--define"] {
+	for _, define := range compile.Values("define") {
 		options = append(options, "-D"+define)
 	}
-	for _, kind := range [][2]string{{"--quote-include", "-iquote"}, {"--include", "-I"}, {"--system-include", "-isystem"}} {
-		for _, folder := range compile[kind[0]] {
-			host.Flags = append(host.Flags, kind[1]+p.absolute(folder))
+	for _, kind := range [][2]string{{"quote-include", "-iquote"}, {"include", "-I"}, {"system-include", "-isystem"}} {
+		for _, folder := range compile.Values(kind[0]) {
+			host.Flags = append(host.Flags, kind[1]+p.Absolute(folder))
 		}
 	}
-	if strings.HasSuffix(compile.get("--source"), ".cu") {
+	if strings.HasSuffix(compile.Value("source"), ".cu") {
 		for i, flag := range host.Flags {
 			host.Flags[i] = toolchains.Xcompiler(flag)
 		}
-		options = append(options, "SHELL:-rdc="+strings.ToLower(compile.get("--rdc"))+" "+strings.Join(device.Flags, " "))
+		options = append(options, "SHELL:-rdc="+strings.ToLower(compile.Value("rdc"))+" "+strings.Join(device.Flags, " "))
 	}
 	return slices.Concat(options, host.Flags), errors.Join(deviceErr, hostErr, err)
 }

@@ -25,7 +25,7 @@ func (s *session) compareCode() error {
 func (p *cmakePeer) compareCode() error {
 	functions := 0
 	for i, compile := range p.compiles {
-		ours, theirs := p.absolute(compile.get("--out")), p.object(i)
+		ours, theirs := p.Absolute(compile.Value("out")), p.object(i)
 		ourCode, ourErr := objcode.Device(ours)
 		theirCode, theirErr := objcode.Device(theirs)
 		ourLinkage, ourLinkageErr := objcode.Linkage(ours)
@@ -39,7 +39,7 @@ func (p *cmakePeer) compareCode() error {
 			differences = append(differences, ourCode.Differences(theirCode)...)
 		}
 		if len(differences) > 0 {
-			return fmt.Errorf("%s: the object differs from CMake's in %q", compile.get("--source"), differences)
+			return fmt.Errorf("%s: the object differs from CMake's in %q", compile.Value("source"), differences)
 		}
 		functions += len(ourCode)
 	}
@@ -52,6 +52,6 @@ func (p *cmakePeer) compareCode() error {
 
 // object is where CMake puts the object of one of the compiles.
 func (p *cmakePeer) object(i int) string {
-	below, _ := filepath.Rel(p.scratch, p.absolute(p.compiles[i].get("--source")))
+	below, _ := filepath.Rel(p.scratch, p.Absolute(p.compiles[i].Value("source")))
 	return filepath.Join(p.folder, "CMakeFiles", fmt.Sprintf("t%d.dir", i), below+".o")
 }
