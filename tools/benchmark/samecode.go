@@ -1,21 +1,27 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"rules_cudaext/internal/objcode"
 )
 
-// compareCode fails unless the objects that were just built have the SASS, the strong symbols and
-// the number of static initialisers of CMake's, which come from plain nvcc and the plain compiler.
-func (s *session) compareCode() error {
+// compareCode fails unless our objects have the SASS, the strong symbols and the number of static
+// initialisers of CMake's, which come from plain nvcc and the plain compiler.
+func (s *session) compareCode(ctx context.Context) error {
 	for _, b := range s.builders {
 		if cmake, ok := b.(*cmakePeer); ok {
+			// Ours are there from the set-up, and so are CMake's after a cold build.
+			if err := errors.Join(cmake.configure(ctx, s.archs[:1]), cmake.build(ctx)); err != nil {
+				return err
+			}
 			return cmake.compareCode()
 		}
 	}
@@ -23,14 +29,14 @@ func (s *session) compareCode() error {
 }
 
 func (p *cmakePeer) compareCode() error {
-	functions := 0
+	functions, host := 0, hostTally{}
 	for i, compile := range p.compiles {
 		ours, theirs := p.Absolute(compile.Value("out")), p.object(i)
 		ourCode, ourErr := objcode.Device(ours)
 		theirCode, theirErr := objcode.Device(theirs)
 		ourLinkage, ourLinkageErr := objcode.Linkage(ours)
 		theirLinkage, theirLinkageErr := objcode.Linkage(theirs)
-		if err := errors.Join(ourErr, theirErr, ourLinkageErr, theirLinkageErr); err != nil {
+		if err := errors.Join(ourErr, theirErr, ourLinkageErr, theirLinkageErr, host.add(ours, theirs)); err != nil {
 			return err
 		}
 		differences := ourLinkage.Differences(theirLinkage)
@@ -47,7 +53,25 @@ func (p *cmakePeer) compareCode() error {
 		return errors.New("same-code found no device function to compare")
 	}
 	fmt.Fprintf(os.Stderr, "same-code: %d objects, with %d device functions, agree with CMake's\n", len(p.compiles), functions)
+	fmt.Fprintf(os.Stderr, "same-code: %d of the %d host functions in both have other instructions\n", host.different, host.shared)
 	return nil
+}
+
+// hostTally counts host functions. A difference is no failure; docs/pruning.md says where it comes from.
+type hostTally struct{ shared, different int }
+
+// add relies on -ffunction-sections, which Bazel's optimised mode passes.
+func (t *hostTally) add(ours, theirs string) error {
+	ourCode, ourErr := objcode.Host(ours)
+	theirCode, theirErr := objcode.Host(theirs)
+	for name, code := range ourCode {
+		if theirs, shared := theirCode[name]; shared && strings.HasPrefix(name, "section .text.") {
+			if t.shared++; code != theirs {
+				t.different++
+			}
+		}
+	}
+	return errors.Join(ourErr, theirErr)
 }
 
 // object is where CMake puts the object of one of the compiles.

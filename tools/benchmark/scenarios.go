@@ -118,8 +118,8 @@ func (s *session) runOnce(ctx context.Context, run int) error {
 		wanted bool
 		run    func() error
 	}{
-		{wanted("cold", "kernel-edit", "kernel-grow", "same-code"), func() error { return s.each(ctx, "cold"+suffix, s.archs[:1], true) }},
-		{wanted("same-code") && run == 0, s.compareCode},
+		{wanted("cold", "kernel-edit", "kernel-grow"), func() error { return s.each(ctx, "cold"+suffix, s.archs[:1], true) }},
+		{wanted("same-code") && run == 0, func() error { return s.compareCode(ctx) }},
 		{wanted("kernel-edit") && s.torch, edit("kernel-edit", " ")},
 		{wanted("kernel-grow") && s.torch, edit("kernel-grow", "\n  ")},
 		{wanted("cold-4", "add-arch"), func() error { return s.each(ctx, "cold-4"+suffix, s.archs[:4], true) }},
