@@ -7,6 +7,8 @@ import (
 	"flag"
 	"log"
 	"os"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/bazel-contrib/bazel-gazelle/v2/cmd/gazelle/update"
 	"github.com/bazelbuild/bazel-gazelle/language"
@@ -14,7 +16,21 @@ import (
 	"rules_cudaext/gazelle_ext"
 )
 
+// firstCollection is the memory in use at which garbage is first collected.
+const firstCollection = 192 << 20
+
+// deferCollection skips the early collections. They free little, since Gazelle keeps every BUILD file that it parses.
+func deferCollection() {
+	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(-1)
+	debug.SetMemoryLimit(min(limit, firstCollection))
+	runtime.AddCleanup(new(*int), func(percent int) {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
+	}, percent)
+}
+
 func main() {
+	deferCollection()
 	log.SetPrefix("gazelle: ")
 	log.SetFlags(0)
 	dir := os.Getenv("BUILD_WORKSPACE_DIRECTORY") // set by `bazel run`
