@@ -245,7 +245,8 @@ func BenchmarkPrune(b *testing.B) {
 	for _, libraries := range []int{1000, 10000} {
 		var header, user strings.Builder
 		for i := range libraries {
-			h, u := generate(uint64(i), fmt.Sprint("lib", i))
+			// The seeds repeat, so that the same share of each text is reached.
+			h, u := generate(uint64(i%1000), fmt.Sprint("lib", i))
 			if header.WriteString(h); i%20 == 0 {
 				user.WriteString(u)
 			}
@@ -257,6 +258,7 @@ func BenchmarkPrune(b *testing.B) {
 				_, stats = Prune(src, Options{})
 			}
 			b.ReportMetric(float64(stats.Tokens), "tokens")
+			b.ReportMetric(float64(stats.KeptTokens), "kept")
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/float64(stats.Tokens), "ns/token")
 		})
 	}
