@@ -29,6 +29,54 @@ func expect(t *testing.T, text string, parts ...string) {
 
 const binding = "PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {}\n"
 
+func TestOnlyCompiledCodeDecidesAKind(t *testing.T) {
+	const (
+		operators = "TORCH_LIBRARY(m, m) {}\n"
+		onWindows = "#ifdef _WIN32\nPyMODINIT_FUNC PyInit__m(void) { return NULL; }\n#endif\n"
+		byMacro   = "#ifdef BIND\n" + binding + "#endif\n"
+		cases     = "#ifdef CHECKS\nTEST(A, B) {}\n#endif\n"
+		library   = `kind = "library"`
+	)
+	setup := func(macros string) string {
+		return "setup(ext_modules=[CUDAExtension('_m', ['m.cu'], define_macros=[" + macros + "])])"
+	}
+	program := func(defines string) string {
+		return "project(p CUDA)\nadd_executable(m m.cu)\ntarget_compile_definitions(m PRIVATE " + defines + ")\n"
+	}
+	for name, c := range map[string]struct {
+		files files
+		want  string
+	}{
+		"an init function for Windows alone": {files{"setup.py": setup(""), "m.cu": onWindows + operators}, library},
+		"the same with no description":       {files{"m.cu": onWindows + operators}, library},
+		"a binding that is off":              {files{"setup.py": setup(""), "m.cu": byMacro + operators}, library},
+		"a binding that is on":               {files{"setup.py": setup("('BIND', None)"), "m.cu": byMacro + operators}, "!" + library},
+		"a condition that is not known":      {files{"setup.py": setup(""), "m.cu": "#if PY_MAJOR_VERSION >= 3\n" + binding + "#endif\n"}, "!" + library},
+		"a binding inside a macro":           {files{"setup.py": setup(""), "m.cu": "#define INIT(x) PyInit_##x\n#if 0\nint i;\n#endif\n"}, "!" + library},
+		"one of two names":                   {files{"m.cu": "#ifndef OTHER\nNB_MODULE(a, m) {}\n#else\nNB_MODULE(b, m) {}\n#endif\n"}, `name = "a"`},
+		"one of two mains":                   {files{"m.cu": "#ifndef _WIN32\nint main() {}\n#else\nint main() {}\n#endif\n"}, "cuda_binary("},
+		"one main with two heads":            {files{"m.cu": "#ifdef _WIN32\nint main(int, char**) {\n#else\nint main() {\n#endif\n}\n"}, "cuda_binary("},
+		"a library with cases that are off":  {files{"m.cu": cases}, "cuda_library("},
+		"a test with cases that are off":     {files{"m_test.cu": cases}, "cuda_test("},
+		"a program with cases that are off":  {files{"CMakeLists.txt": program("A"), "m.cu": cases}, "cuda_binary("},
+		"a program with cases that are on":   {files{"CMakeLists.txt": program("CHECKS"), "m.cu": cases}, "cuda_test("},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, _ := run(t, workspace(t, c.files))
+			expect(t, got["BUILD.bazel"], c.want)
+		})
+	}
+
+	t.Run("a binding that is turned off later", func(t *testing.T) {
+		root := workspace(t, files{"m.cu": byMacro + operators})
+		for _, step := range [][2]string{{"('BIND', None)", "!" + library}, {"", library}} {
+			write(t, root, files{"setup.py": setup(step[0])})
+			got, _ := run(t, root)
+			expect(t, got["BUILD.bazel"], step[1])
+		}
+	})
+}
+
 func TestADescriptionThatChanges(t *testing.T) {
 	setup := func(sources, flags string) string {
 		return "setup(ext_modules=[CUDAExtension('_m', [" + sources + "], extra_compile_args={'nvcc': [" + flags + "]})])"

@@ -96,7 +96,7 @@ func (p *planner) describedTarget(s *spec.Target) *Target {
 	for _, file := range s.Sources {
 		switch kind := source.TypeOf(file); {
 		case !kind.Compiled() && kind != source.Swig && kind != source.Cython:
-		case kind == source.Swig && p.tree.holder(file) != nil && !p.load(file).Binding:
+		case kind == source.Swig && p.tree.holder(file) != nil && len(p.load(file).Bindings) == 0:
 		case p.templates[file] == "" && p.tree.holder(file) == nil:
 			if pyx := strings.TrimSuffix(file, path.Ext(file)) + ".pyx"; p.tree.holder(pyx) != nil {
 				srcs = append(srcs, pyx)
@@ -124,12 +124,12 @@ func (p *planner) describedTarget(s *spec.Target) *Target {
 		t = p.add(Library, s.Dir, s.Name, s.Name+"_lib")
 	default:
 		t = p.add(Binary, s.Dir, s.Name)
-		if s.Kind == spec.Test || slices.ContainsFunc(srcs, func(f string) bool { return p.load(f).TestCases }) {
-			t.Kind = Test
-		}
 	}
 	t.Srcs, t.Wants = srcs, wants
 	p.describeAs(t, s)
+	if s.Kind == spec.Test || t.Kind == Binary && slices.ContainsFunc(srcs, func(f string) bool { return p.hasCases(t, p.load(f)) }) {
+		t.Kind = Test
+	}
 	return t
 }
 
@@ -163,7 +163,7 @@ func (p *planner) completeSources(t *Target, all []*Target) {
 		return
 	}
 	for _, file := range p.ofType(source.CUDA, source.Host) {
-		if f := p.load(file); Within(t.spec.Dir, file) && p.inScope(file) && !p.hasMain(f) && !f.TestCases &&
+		if f := p.load(file); Within(t.spec.Dir, file) && p.inScope(file) && !p.hasMain(t, f) && !p.hasCases(t, f) &&
 			!slices.ContainsFunc(all, func(other *Target) bool { return slices.Contains(other.Srcs, file) }) {
 			t.Srcs = append(t.Srcs, file)
 		}

@@ -26,7 +26,7 @@ func (p *planner) inferred() {
 	in := &inference{planner: p, owner: map[string]*Target{}, libraries: map[string]*Target{}, byStem: map[string]*Target{}}
 	in.keepRules()
 	if p.Root.HasPlugin("cc") && !p.Root.Settings.ccOff && !slices.ContainsFunc(code, func(f string) bool {
-		return source.TypeOf(f) == source.CUDA || path.Ext(f) == ".cuh" || p.load(f).Binding
+		return source.TypeOf(f) == source.CUDA || path.Ext(f) == ".cuh" || len(p.load(f).Bindings) > 0
 	}) {
 		code = nil // plain C++ is the other language's
 	}
@@ -35,14 +35,15 @@ func (p *planner) inferred() {
 	textual := in.readIncludes(code)
 	var sources, headers, registrations []string
 	for _, file := range code {
-		switch f := p.load(file); {
-		case textual[file] || !f.Type.Compiled() && (!f.Binding || f.Type == source.Header):
+		f := p.load(file)
+		switch binding := p.binding(nil, f); {
+		case textual[file] || !f.Type.Compiled() && (binding == nil || f.Type == source.Header):
 			headers = append(headers, file)
-		case f.Binding:
-			in.give(p.newExtension(p.moduleOf(f)), file)
-		case f.TestCases || p.hasMain(f) && isTest(file):
+		case binding != nil:
+			in.give(p.newExtension(p.moduleOf(f, binding.Module)), file)
+		case p.hasCases(nil, f) || p.hasMain(nil, f) && isTest(file):
 			in.give(p.newTest(Test, p.Root.Rel, file), file)
-		case p.hasMain(f):
+		case p.hasMain(nil, f):
 			in.give(p.add(Binary, p.Root.Rel, in.programNames(file)...), file)
 		case f.Registers || f.NameMacro:
 			registrations = append(registrations, file)
@@ -137,7 +138,7 @@ func (p *planner) isToolOutput(file string) bool {
 	d, stem := p.tree.Dir(DirOf(file)), source.Stem(file)
 	interfaceName, wrapper := strings.CutSuffix(stem, "_wrap")
 	return wrapper && d.hasFile(interfaceName+".i") ||
-		d.hasFile(stem+".pyx") && p.load(file).Binding
+		d.hasFile(stem+".pyx") && len(p.load(file).Bindings) > 0
 }
 
 // readIncludes records which file includes which before there are targets, and returns the sources

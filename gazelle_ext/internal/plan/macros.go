@@ -82,20 +82,6 @@ func (t *Target) define(defines ...string) {
 	}
 }
 
-func activeAt(r directive.Result, token int) directive.Truth {
-	return r.Spans[slices.IndexFunc(r.Spans, func(s directive.Span) bool { return token < s.To })].Active
-}
-
-// hasMain reports whether the file is a program when it is compiled with the folder's macros.
-func (p *planner) hasMain(f *source.File) bool {
-	if !f.Main || !f.Type.Compiled() {
-		return false
-	}
-	var t Target
-	t.define(p.tree.Nearest(f.Path).Settings.defines...)
-	return activeAt(f.Directives.Walk(p.env(&t, false)), f.MainAt) != directive.False
-}
-
 // undecidable reports whether knowing every macro would still not tell if an include is reached.
 func undecidable(f *source.File, include directive.Reached) bool {
 	return slices.ContainsFunc(f.Directives.Walk(func(string) directive.Macro { return directive.Macro{} }).Includes, func(r directive.Reached) bool {

@@ -10,8 +10,9 @@ import (
 )
 
 // moduleOf returns the import name of the module that a file defines, and the folder that the name
-// starts from. A directive decides, then the file, then what Python imports, then the file's name.
-func (p *planner) moduleOf(f *source.File) (module, root string) {
+// starts from. A directive decides, then the name written in the file, then what Python imports,
+// then the file's name.
+func (p *planner) moduleOf(f *source.File, written string) (module, root string) {
 	settings := p.tree.Nearest(DirOf(f.Path)).Settings
 	for key := f.Path; ; key = DirOf(key) {
 		if name, ok := settings.modules[key]; ok {
@@ -21,10 +22,10 @@ func (p *planner) moduleOf(f *source.File) (module, root string) {
 		}
 	}
 	switch {
-	case strings.Contains(f.Module, "."):
-		return f.Module, p.rootFor(f.Module)
-	case f.Module != "":
-		return p.importedAs(f.Module, p.Root.Rel)
+	case strings.Contains(written, "."):
+		return written, p.rootFor(written)
+	case written != "":
+		return p.importedAs(written, p.Root.Rel)
 	case f.Type == source.Cython:
 		return p.importedAs(source.Stem(f.Path), DirOf(f.Path))
 	}

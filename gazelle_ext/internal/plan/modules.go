@@ -14,9 +14,9 @@ func (p *planner) describedModule(s *spec.Target, srcs []string) (module, root s
 	module, root = s.Name, p.project.Python.Root
 	for _, file := range srcs {
 		f := p.load(file)
-		if f.Type == source.Swig && f.Binding { // the description names the module under the wrapper
-			pkg := module[:strings.LastIndexByte(module, '.')+1]
-			module = pkg + f.Module[strings.LastIndexByte(f.Module, '.')+1:]
+		if f.Type == source.Swig && len(f.Bindings) > 0 { // the description names the module under the wrapper
+			pkg, wrapper := module[:strings.LastIndexByte(module, '.')+1], f.Bindings[len(f.Bindings)-1].Module
+			module = pkg + wrapper[strings.LastIndexByte(wrapper, '.')+1:]
 		}
 	}
 	if s.Installed { // CMake does not say in which package
@@ -34,9 +34,13 @@ func (p *planner) splitModules(modules []*Target) []*Target {
 		probe := &Target{home: t.home, roots: t.roots, macros: t.macros, Srcs: t.Srcs, spec: t.spec, Flags: Flags{}}
 		p.headersOf(probe)
 		binds := func(file string) bool {
-			return p.load(file).Binding || slices.ContainsFunc(p.reach(file), func(f string) bool { return p.load(f).NameMacro })
+			return len(p.load(file).Bindings) > 0 || slices.ContainsFunc(p.reach(file), func(f string) bool { return p.load(f).NameMacro })
 		}
-		if !slices.ContainsFunc(p.reach(t.Srcs...), func(f string) bool { return p.load(f).MayInit || p.load(f).Binding }) && len(t.Wants) == 0 && !probe.Opaque {
+		initializes := func(file string) bool {
+			f := p.load(file)
+			return p.compiles(t, f, f.Inits) || p.binding(t, f) != nil
+		}
+		if !slices.ContainsFunc(p.reach(t.Srcs...), initializes) && len(t.Wants) == 0 && !probe.Opaque {
 			t.Attrs["kind"] = "library"
 		}
 		if !slices.ContainsFunc(t.Srcs, binds) || p.handWritten(t) {

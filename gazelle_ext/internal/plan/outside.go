@@ -74,7 +74,7 @@ func (p *planner) moduleHeader(t *Target, name, origin string) bool {
 		p.tree.Notef(origin, "missing-module", "%s is in %s; add a bazel_dep on it to MODULE.bazel", name, m.module)
 	}
 	t.addLabel(repository + "//:" + m.library)
-	if m.withMain != "" && t.Kind == Test && !slices.ContainsFunc(t.Srcs, func(src string) bool { return p.load(src).Main }) {
+	if m.withMain != "" && t.Kind == Test && !slices.ContainsFunc(t.Srcs, func(src string) bool { return p.hasMain(t, p.load(src)) }) {
 		t.addLabel(repository + "//:" + m.withMain)
 	}
 	return true

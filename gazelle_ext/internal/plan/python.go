@@ -43,16 +43,16 @@ func (p *planner) python() {
 		f := p.tree.Sources.Load(file)
 		switch {
 		case plugin || len(extensions) == 0:
-		case py.distributed(file) || uses[file] == direct && !f.Main && (p.project == nil || p.importRoot(file) == py.root()):
+		case py.distributed(file) || uses[file] == direct && len(f.Mains) == 0 && (p.project == nil || p.importRoot(file) == py.root()):
 			py.library(file)
 		}
-		if f.Main && !plugin && len(extensions) > 0 && uses[file] != unused && p.topPackage(DirOf(file)) == nil && py.satisfied(file, map[string]bool{}) {
+		if len(f.Mains) > 0 && !plugin && len(extensions) > 0 && uses[file] != unused && p.topPackage(DirOf(file)) == nil && py.satisfied(file, map[string]bool{}) {
 			t := p.add(PyBinary, DirOf(file), source.Stem(file), path.Base(DirOf(file))+"_"+source.Stem(file))
 			t.Srcs, t.Attrs["main"], py.queue = []string{file}, File(file), append(py.queue, t)
 		}
 	}
 	for _, file := range files {
-		if f := p.tree.Sources.Load(file); isPyTest(file) && uses[file] != unused && (f.TestCases || f.Err != nil) {
+		if f := p.tree.Sources.Load(file); isPyTest(file) && uses[file] != unused && (len(f.TestCases) > 0 || f.Err != nil) {
 			py.test(file)
 		}
 	}

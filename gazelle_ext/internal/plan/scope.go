@@ -112,7 +112,10 @@ func (d *Dir) hasBinding() bool {
 		return !t.Compiled() && t != source.Swig && t != source.Cython
 	})
 	d.tree.Sources.Preload(candidates)
-	if slices.ContainsFunc(candidates, func(p string) bool { f := d.tree.Sources.Load(p); return f.Binding || f.Registers }) {
+	if slices.ContainsFunc(candidates, func(p string) bool {
+		f := d.tree.Sources.Load(p)
+		return len(f.Bindings) > 0 || f.Registers
+	}) {
 		return true
 	}
 	return d.Settings.group != "folder" && slices.ContainsFunc(sourceFolders, func(name string) bool {

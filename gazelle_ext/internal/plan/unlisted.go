@@ -19,7 +19,7 @@ func (p *planner) unlistedTests(listed []*Target) []*Target {
 			continue
 		}
 		f := p.load(file)
-		if !f.Main && !f.TestCases {
+		if len(f.Mains)+len(f.TestCases) == 0 {
 			continue
 		}
 		for _, module := range listed {

@@ -35,7 +35,7 @@ func (f *File) readCxx(text []byte) {
 	}
 	for _, d := range lexed.Directives {
 		for _, t := range d.Tokens {
-			f.readWord(lexed.Bytes(t))
+			f.readWord(lexed.Bytes(t), Anywhere)
 		}
 	}
 	tokens := lexed.Tokens
@@ -44,7 +44,7 @@ func (f *File) readCxx(text []byte) {
 			continue
 		}
 		word := lexed.Bytes(t)
-		f.readWord(word)
+		f.readWord(word, i)
 		if i+2 < len(tokens) && tokens[i+1].Op == '(' {
 			f.readCall(lexed, i)
 		}
@@ -69,7 +69,7 @@ func (f *File) readCall(lexed *cxx.File, i int) {
 	}
 }
 
-func (f *File) readWord(word []byte) {
+func (f *File) readWord(word []byte, at Place) {
 	switch word[0] {
 	case 'T':
 		f.NameMacro = f.NameMacro || string(word) == "TORCH_EXTENSION_NAME"
@@ -77,7 +77,9 @@ func (f *File) readWord(word []byte) {
 	case 'S':
 		f.Registers = f.Registers || bytes.HasPrefix(word, []byte("STABLE_TORCH_LIBRARY"))
 	case 'P', 'N', 'B':
-		f.MayInit = f.MayInit || bytes.HasPrefix(word, []byte("PyInit_")) || slices.Contains(moduleMacros, string(word))
+		if bytes.HasPrefix(word, []byte("PyInit_")) || slices.Contains(moduleMacros, string(word)) {
+			f.Inits = append(f.Inits, at)
+		}
 	}
 }
 
@@ -100,23 +102,31 @@ func symbolOf(d *decl.Decl) string {
 	return d.Name
 }
 
+// placeOf returns where a definition ends, since an #if may choose between several heads for one body.
+func placeOf(outline *decl.File, d *decl.Decl) Place {
+	end := outline.Tokens[min(int(max(d.At, d.Body.End)), len(outline.Tokens)-1)]
+	at, _ := slices.BinarySearchFunc(outline.Lexed.Tokens, end.Off, func(t cxx.Token, off int32) int { return int(t.Off - off) })
+	return at
+}
+
 func (f *File) readDecl(outline *decl.File, d *decl.Decl) {
 	lexed, defined := outline.Lexed, d.Flags.Has(decl.Defined)
 	switch {
 	case d.Kind == decl.MacroBlock:
-		f.TestCases = f.TestCases || slices.Contains(testMacros, d.Name)
+		if slices.Contains(testMacros, d.Name) {
+			f.TestCases = append(f.TestCases, placeOf(outline, d))
+		}
 		if slices.Contains(moduleMacros, d.Name) && !d.Params.Empty() {
-			f.bind(lexed.Text(outline.Tokens[d.Params.Start]))
+			f.bind(lexed.Text(outline.Tokens[d.Params.Start]), placeOf(outline, d))
 		}
 		return
 	case d.Kind != decl.Function && d.Kind != decl.Variable:
 		return
 	case d.Kind == decl.Function && defined && d.Scope == nil && d.Name == "main":
-		f.Main = true
-		f.MainAt, _ = slices.BinarySearchFunc(lexed.Tokens, outline.Offset(d), func(t cxx.Token, off int32) int { return int(t.Off - off) })
+		f.Mains = append(f.Mains, placeOf(outline, d))
 		return
 	case d.Kind == decl.Function && defined && strings.HasPrefix(d.Name, "PyInit_"):
-		f.bind(strings.TrimPrefix(d.Name, "PyInit_"))
+		f.bind(strings.TrimPrefix(d.Name, "PyInit_"), placeOf(outline, d))
 	case d.Flags.Has(decl.Global|decl.Device) && !d.Flags.Has(decl.Host):
 		f.DeviceLaunch = f.DeviceLaunch || launches(lexed, outline.Tokens[d.Body.Start:d.Body.End])
 	}
@@ -134,17 +144,17 @@ func (f *File) readDecl(outline *decl.File, d *decl.Decl) {
 	}
 }
 
-func (f *File) bind(name string) {
-	f.Binding = true
-	if strings.ToUpper(name) != name || !strings.Contains(name, "NAME") && !strings.Contains(name, "MODULE") {
-		f.Module = name
-		return
-	}
-	for macro, value := range f.Directives.Defines {
-		if macro == name {
-			f.Module = value
+func (f *File) bind(name string, at Place) {
+	module := name
+	if strings.ToUpper(name) == name && (strings.Contains(name, "NAME") || strings.Contains(name, "MODULE")) {
+		module = ""
+		for macro, value := range f.Directives.Defines {
+			if macro == name {
+				module = value
+			}
 		}
 	}
+	f.Bindings = append(f.Bindings, Binding{module, at})
 }
 
 func launches(lexed *cxx.File, body []cxx.Token) bool {
@@ -178,7 +188,7 @@ func (f *File) readSwig(lexed *cxx.File) {
 			at++
 		}
 		if i = at; verb == "module" {
-			f.Binding, f.Module = true, pkg+unquoted(tokens[at])
+			f.Bindings = append(f.Bindings, Binding{pkg + unquoted(tokens[at]), at})
 			continue
 		}
 		include := directive.Include{Path: unquoted(tokens[at])}

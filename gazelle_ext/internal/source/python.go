@@ -44,7 +44,9 @@ func (f *File) readPython(text []byte) error {
 	loads, jit := false, false
 	for _, statement := range tree.Kids {
 		guard := statement.Kind == python.If && statement.Kids[0].Kind == python.Compare && statement.Kids[0].Kids[0].Dotted() == "__name__"
-		f.Main = f.Main || guard
+		if guard {
+			f.Mains = []Place{Anywhere}
+		}
 		statement.Walk(func(n *python.Node) bool {
 			switch n.Kind {
 			case python.Import, python.From:
@@ -56,10 +58,10 @@ func (f *File) readPython(text []byte) error {
 					f.Imports = append(f.Imports, i)
 					jit = jit || strings.HasPrefix(i.Dotted(), "torch")
 				}
-			case python.Def:
-				f.TestCases = f.TestCases || strings.HasPrefix(n.Text, "test")
-			case python.Class:
-				f.TestCases = f.TestCases || strings.Contains(n.Text, "Test")
+			case python.Def, python.Class:
+				if n.Kind == python.Def && strings.HasPrefix(n.Text, "test") || n.Kind == python.Class && strings.Contains(n.Text, "Test") {
+					f.TestCases = []Place{Anywhere}
+				}
 			case python.Call:
 				switch callee := n.Kids[0]; callee.Text {
 				case "CDLL", "PyDLL", "LoadLibrary", "load_library", "dlopen":
@@ -89,7 +91,9 @@ func (f *File) readPython(text []byte) error {
 
 func (f *File) readCython(text []byte) error {
 	lines, err := python.Lines(text)
-	f.Binding = f.Type == Cython
+	if f.Type == Cython {
+		f.Bindings = []Binding{{At: Anywhere}}
+	}
 	for _, line := range lines {
 		words := line.Words
 		verb := slices.IndexFunc(words, func(w string) bool { return w == "import" || w == "cimport" })

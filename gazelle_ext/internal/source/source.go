@@ -45,6 +45,18 @@ func (t Type) Compiled() bool { return t == CUDA || t == Host }
 // Stem returns a file's name without its folder and extension.
 func Stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
 
+// Place is the index of a token, from which the conditionals around it can be told.
+type Place = int
+
+// Anywhere is the place of what no conditional is known to hold.
+const Anywhere Place = -1
+
+// Binding is a definition of a Python module.
+type Binding struct {
+	Module string // its name, if that is no macro
+	At     Place
+}
+
 // File is what is known of one file.
 type File struct {
 	Path string
@@ -55,16 +67,14 @@ type File struct {
 	Includes   []directive.Include // those that are no #include: SWIG's %include, Cython's "extern from"
 	Imports    []Import            // of Python modules, in any language, and Cython's cimports
 
-	Binding   bool   // it defines a Python module
-	Module    string // the name that it gives the module, if that is no macro
-	MayInit   bool   // it spells what defines a module, if only inside a macro
-	NameMacro bool   // it uses TORCH_EXTENSION_NAME
-	Registers bool   // it registers torch operators
+	Bindings  []Binding
+	Inits     []Place // where it spells what defines a module, if only inside a macro
+	NameMacro bool    // it uses TORCH_EXTENSION_NAME
+	Registers bool    // it registers torch operators
 
-	Main      bool  // it has main(), or in Python a __main__ guard
-	MainAt    int   // the index of main's token
-	TestCases bool  // it has cases of GoogleTest, Catch2 or pytest
-	Driver    []int // the indexes of the tokens that call the driver API
+	Mains     []Place // main(), or in Python a __main__ guard
+	TestCases []Place // of GoogleTest, Catch2 or pytest
+	Driver    []Place // calls of the driver API
 
 	// Functions and variables with external linkage, by the last two parts of their names.
 	Declares, Defines             []string
