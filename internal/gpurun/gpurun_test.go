@@ -180,6 +180,10 @@ exec "$@"
 		{"ERROR SUMMARY: 0 errors", "exit 5", 5, ""},
 		{"ERROR SUMMARY: 10 errors", "true", 1, "ERROR SUMMARY: 10 errors"},
 		{"RACECHECK SUMMARY: 1 hazard displayed (0 errors, 1 warning)", "true", 1, "racecheck has findings"},
+		{
+			"Warning: CUDA Dynamic Parallelism is not supported by the selected tool\n========= ERROR SUMMARY: 1 error",
+			"true", 1, "which uses CUDA Dynamic Parallelism.",
+		},
 		{"Error: Device not supported", "true", 1, "no summary"},
 	} {
 		expect(t, launcher(root, test, c.script, "REPORT="+c.report, OptionsVariable+"='--kernel-name=kns=a b'"), c.status, c.says)

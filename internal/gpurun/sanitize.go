@@ -20,6 +20,9 @@ const OptionsVariable = "CUDAEXT_SANITIZER_OPTIONS"
 // The count of hazards includes warnings, which is what a race within one warp is.
 var summaryLine = regexp.MustCompile(`(?m)^=+ \w+ SUMMARY: (\d+) .*`)
 
+// unsupportedLine is counted in the summary, though it is no fault of the test.
+var unsupportedLine = regexp.MustCompile(`(?m)^=+ Warning: (.+) is not supported by the selected tool`)
+
 // sanitize runs the test under compute-sanitizer, whose report must say that it found nothing.
 func sanitize(test Test, env []string, held *os.File, log io.Writer) (int, error) {
 	options, err := shellquote.Split(os.Getenv(OptionsVariable))
@@ -57,6 +60,9 @@ func sanitize(test Test, env []string, held *os.File, log io.Writer) (int, error
 	}
 	_, _ = log.Write(report)
 
+	if feature := unsupportedLine.FindSubmatch(report); feature != nil {
+		return 0, fmt.Errorf("compute-sanitizer's %s cannot check %s, which uses %s.\nLeave the test out of this run, or use memcheck", test.SanitizerTool, test.Label, feature[1])
+	}
 	summaries := summaryLine.FindAllSubmatch(report, -1)
 	for _, summary := range summaries {
 		if string(summary[1]) != "0" {
