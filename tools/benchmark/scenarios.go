@@ -123,7 +123,7 @@ func (s *session) runOnce(ctx context.Context, run int) error {
 		{wanted("kernel-edit") && s.torch, edit("kernel-edit", " ")},
 		{wanted("kernel-grow") && s.torch, edit("kernel-grow", "\n  ")},
 		{wanted("cold-4", "add-arch"), func() error { return s.each(ctx, "cold-4"+suffix, s.archs[:4], true) }},
-		{wanted("add-arch") && s.torch, func() error { return s.each(ctx, "add-arch", s.archs, false) }},
+		{wanted("add-arch"), func() error { return s.each(ctx, "add-arch"+suffix, s.archs, false) }},
 	} {
 		if step.wanted {
 			if err := step.run(); err != nil {
