@@ -66,7 +66,11 @@ func newOurs(ctx context.Context, w *workspace) (*ours, error) {
 
 func (*ours) name() string { return "ours" }
 
-func (b *ours) clean(context.Context) error {
+func (b *ours) clean(ctx context.Context) error {
+	// Analysis is Bazel's configuring, and other architectures discard it.
+	if _, err := b.run(ctx, "build", slices.Concat([]string{"--nobuild"}, b.flags, b.labels)...); err != nil {
+		return err
+	}
 	outputs, err := filepath.Glob(filepath.Join(b.bin, b.pkg, "*"))
 	for _, output := range outputs {
 		if name := filepath.Base(output); err == nil && name != "external" && !strings.HasPrefix(name, "_solib") {

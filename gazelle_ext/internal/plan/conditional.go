@@ -32,7 +32,7 @@ func (p *planner) lastCompiled(t *Target, f *source.File, places []source.Place)
 }
 
 func (p *planner) compiles(t *Target, f *source.File, places []source.Place) bool {
-	return len(places) > 0 && p.lastCompiled(t, f, places) >= 0
+	return p.lastCompiled(t, f, places) >= 0
 }
 
 // hasMain reports whether the file is a program.
