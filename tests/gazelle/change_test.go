@@ -77,6 +77,34 @@ func TestOnlyCompiledCodeDecidesAKind(t *testing.T) {
 	})
 }
 
+func TestAnIncludeOfAMacro(t *testing.T) {
+	for name, c := range map[string]struct {
+		source, defines string
+		want            []string
+	}{
+		"defined in the file":   {"#define CONFIG <conf/a.h>\n", "A", []string{"conf/a.h", "conf/deep.h", ":cublas", "!conf/b.h"}},
+		"defined by the target": {"#ifndef CONFIG\n#define CONFIG <conf/a.h>\n#endif\n", `CONFIG="conf/b.h"`, []string{`"conf/b.h",`, "!conf/a.h"}},
+		"chosen in a header":    {"#include \"choose.h\"\n", "A", []string{"conf/a.h", "conf/deep.h", "conf/b.h", "!:cublas"}},
+		"not a header's name":   {"#define CONFIG 1\n", "A", []string{"m.cu", "!conf/"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			project := files{
+				"CMakeLists.txt": "project(p CUDA)\ninclude_directories(.)\nadd_executable(m m.cu)\ntarget_compile_definitions(m PRIVATE " + c.defines + ")\n",
+				"m.cu":           c.source + "#include CONFIG\n",
+				"conf/a.h":       "#include <cublas_v2.h>\n#include \"deep.h\"\n",
+				"conf/b.h":       "",
+				"conf/deep.h":    "",
+			}
+			if strings.Contains(c.source, "choose.h") {
+				project["choose.h"] = "#if __GNUC__ > 9\n#define CONFIG \"conf/a.h\"\n#else\n#define CONFIG \"conf/b.h\"\n#endif\n"
+			}
+			got, findings := run(t, workspace(t, project))
+			expect(t, got["BUILD.bazel"], c.want...)
+			expect(t, findings, "!unresolved")
+		})
+	}
+}
+
 func TestADescriptionThatChanges(t *testing.T) {
 	setup := func(sources, flags string) string {
 		return "setup(ext_modules=[CUDAExtension('_m', [" + sources + "], extra_compile_args={'nvcc': [" + flags + "]})])"

@@ -37,10 +37,10 @@ type included struct {
 func (p *planner) follow(t *Target, file string, idle bool) []included {
 	f := p.load(file)
 	t.Opaque = t.Opaque || f.Err != nil || p.templates[file] == "" && p.tree.Generated(file) && f.Type.Compiled()
-	var reached, possible []directive.Reached
+	var reached, possible, computed []directive.Reached
 	if f.Directives != nil {
 		walk := f.Directives.Walk(p.env(t, false))
-		reached = walk.Includes
+		reached, computed = walk.Includes, walk.Computed
 		if slices.ContainsFunc(reached, func(r directive.Reached) bool { return r.Active == directive.False }) {
 			possible = f.Directives.Walk(p.env(t, true)).Includes
 		}
@@ -54,6 +54,22 @@ func (p *planner) follow(t *Target, file string, idle bool) []included {
 		reached = append(reached, directive.Reached{Include: include, Active: directive.True})
 	}
 	var inside []included
+	list := func(include directive.Include) {
+		if found, root, ok := p.search(t, file, include); ok && !source.TypeOf(found).Compiled() && p.inScope(found) && p.vendor(found) == nil {
+			t.addRoot(root, include)
+			inside = append(inside, included{found, true})
+		}
+	}
+	for _, macro := range computed {
+		// Which of several definitions holds is not known, and most are for other platforms.
+		if headers := p.expand(t, macro); len(headers) == 1 && macro.Active != directive.False {
+			reached = append(reached, headers...)
+		} else {
+			for _, header := range headers {
+				list(header.Include)
+			}
+		}
+	}
 	unseen := false // a header whose macros are not known has been included
 	for i, r := range reached {
 		if r.Active == directive.False && possible[i].Active == directive.False {
@@ -63,10 +79,7 @@ func (p *planner) follow(t *Target, file string, idle bool) []included {
 			r.Active = directive.Maybe
 		}
 		if idle || r.Active == directive.False {
-			if found, root, ok := p.search(t, file, r.Include); ok && !source.TypeOf(found).Compiled() && p.inScope(found) && p.vendor(found) == nil {
-				t.addRoot(root, r.Include)
-				inside = append(inside, included{found, true})
-			}
+			list(r.Include)
 			continue
 		}
 		wants := len(t.Wants)

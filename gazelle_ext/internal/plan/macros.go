@@ -34,16 +34,17 @@ func (p *planner) env(t *Target, open bool) directive.Env {
 			return directive.Macro{}
 		case known && name != "__GNUC__":
 			return directive.Macro{Defined: directive.True, Value: "1"}
-		case !outsideMacro.MatchString(name) && !p.definesMacro(name):
+		case !outsideMacro.MatchString(name) && len(p.replacements(name)) == 0:
 			return directive.Macro{}
 		}
 		return directive.Macro{Defined: directive.Maybe}
 	}
 }
 
-func (p *planner) definesMacro(name string) bool {
+// replacements returns what each #define of the name in the scope gives it.
+func (p *planner) replacements(name string) []string {
 	if p.macros == nil {
-		p.macros = map[string]bool{}
+		p.macros = map[string][]string{}
 		files := p.ofType(source.Header, source.CUDA, source.Host)
 		for _, input := range p.templates {
 			files = append(files, input)
@@ -51,8 +52,8 @@ func (p *planner) definesMacro(name string) bool {
 		p.tree.Sources.Preload(files)
 		for _, file := range files {
 			if f := p.tree.Sources.Load(file); f.Directives != nil {
-				for macro := range f.Directives.Defines {
-					p.macros[macro] = true
+				for macro, value := range f.Directives.Defines {
+					p.macros[macro] = append(p.macros[macro], value)
 				}
 			}
 		}
@@ -60,13 +61,29 @@ func (p *planner) definesMacro(name string) bool {
 			for _, template := range p.project.Templates {
 				for _, text := range template.Substitutions {
 					if words := strings.Fields(text); len(words) > 1 && words[0] == "#define" {
-						p.macros[words[1]] = true
+						p.macros[words[1]] = append(p.macros[words[1]], strings.Join(words[2:], " "))
 					}
 				}
 			}
 		}
 	}
 	return p.macros[name]
+}
+
+// expand returns the headers that an #include of a macro may name in a file of t.
+func (p *planner) expand(t *Target, computed directive.Reached) []directive.Reached {
+	values := []string{t.macros[computed.Path]}
+	if values[0] == "" {
+		values = slices.Compact(slices.Sorted(slices.Values(p.replacements(computed.Path))))
+	}
+	var headers []directive.Reached
+	for _, value := range values {
+		if header, ok := directive.HeaderIn(value); ok {
+			header.Line = computed.Line
+			headers = append(headers, directive.Reached{Include: header, Active: computed.Active, Doubt: computed.Doubt})
+		}
+	}
+	return headers
 }
 
 func (t *Target) define(defines ...string) {

@@ -21,7 +21,7 @@ type planner struct {
 	dirs      []*Dir
 	files     []string            // every file of the scope, but for third-party trees
 	byBase    map[string][]string // all of them, by base name; made on first use
-	macros    map[string]bool     // the names that any file defines; made on first use
+	macros    map[string][]string // the replacements of each name that a file defines; made on first use
 	edges     map[string][]string // the files of the scope that each includes
 	templates map[string]string   // the input of each configured header
 	vendored  map[*Dir]*Target    // the target of each third-party tree

@@ -7,6 +7,7 @@ package directive
 
 import (
 	"math"
+	"regexp"
 	"strings"
 
 	"rules_cudaext/internal/cxx"
@@ -57,6 +58,7 @@ type Span struct {
 // Result is the outcome of a walk through a file's directives.
 type Result struct {
 	Includes []Reached
+	Computed []Reached // each #include of a macro, with the macro's name as its Path
 	Spans    []Span // cover the file; the last one ends at math.MaxInt32
 }
 
@@ -64,6 +66,7 @@ type verb uint8
 
 const (
 	include verb = iota
+	computed
 	define
 	undef
 	ifExpr
@@ -121,11 +124,14 @@ func readStep(f *cxx.File, d cxx.Directive) (s step, ok bool) {
 	args := d.Tokens[1:]
 	switch name := f.Name(d); name {
 	case "include", "include_next", "import":
+		if len(args) == 1 && args[0].Kind == cxx.Ident {
+			return step{verb: computed, name: f.Text(args[0])}, true
+		}
 		if len(args) == 0 || args[0].Kind != cxx.HeaderName {
 			return s, false
 		}
-		text := f.Text(args[0])
-		return step{verb: include, angled: text[0] == '<', name: strings.ReplaceAll(text[1:len(text)-1], `\`, "/")}, true
+		header := headerOf(f.Text(args[0]))
+		return step{verb: include, angled: header.Angled, name: header.Path}, true
 	case "define", "undef":
 		if len(args) == 0 {
 			return s, false
@@ -159,6 +165,23 @@ func readStep(f *cxx.File, d cxx.Directive) (s step, ok bool) {
 		return step{verb: endif}, true
 	}
 	return s, false
+}
+
+func headerOf(delimited string) Include {
+	return Include{Path: strings.ReplaceAll(delimited[1:len(delimited)-1], `\`, "/"), Angled: delimited[0] == '<'}
+}
+
+var headerName = regexp.MustCompile(`^("[^"]+"|<[^<>]+>)$`)
+
+// HeaderIn returns what an #include of a macro with this replacement would name.
+func HeaderIn(replacement string) (Include, bool) {
+	if !headerName.MatchString(replacement) {
+		return Include{}, false
+	}
+	if replacement[0] == '<' { // several tokens, which spell has set apart
+		replacement = strings.ReplaceAll(replacement, " ", "")
+	}
+	return headerOf(replacement), true
 }
 
 func spell(f *cxx.File, tokens []cxx.Token) string {
@@ -224,6 +247,9 @@ func (f *File) Walk(env Env) Result {
 		switch s.verb {
 		case include:
 			r.Includes = append(r.Includes, Reached{Include{s.name, s.angled, int(s.line)}, active, doubt})
+			continue
+		case computed:
+			r.Computed = append(r.Computed, Reached{Include{Path: s.name, Line: int(s.line)}, active, doubt})
 			continue
 		case define, undef:
 			if active == False {
