@@ -85,6 +85,7 @@ func TestAnIncludeOfAMacro(t *testing.T) {
 		"defined in the file":   {"#define CONFIG <conf/a.h>\n", "A", []string{"conf/a.h", "conf/deep.h", ":cublas", "!conf/b.h"}},
 		"defined by the target": {"#ifndef CONFIG\n#define CONFIG <conf/a.h>\n#endif\n", `CONFIG="conf/b.h"`, []string{`"conf/b.h",`, "!conf/a.h"}},
 		"chosen in a header":    {"#include \"choose.h\"\n", "A", []string{"conf/a.h", "conf/deep.h", "conf/b.h", "!:cublas"}},
+		"defined again":         {"#define CONFIG <conf/a.h>\n#include CONFIG\n#undef CONFIG\n#define CONFIG <conf/b.h>\n", "A", []string{"conf/b.h", ":cublas"}},
 		"not a header's name":   {"#define CONFIG 1\n", "A", []string{"m.cu", "!conf/"}},
 	} {
 		t.Run(name, func(t *testing.T) {

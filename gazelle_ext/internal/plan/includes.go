@@ -37,7 +37,8 @@ type included struct {
 func (p *planner) follow(t *Target, file string, idle bool) []included {
 	f := p.load(file)
 	t.Opaque = t.Opaque || f.Err != nil || p.templates[file] == "" && p.tree.Generated(file) && f.Type.Compiled()
-	var reached, possible, computed []directive.Reached
+	var reached, possible []directive.Reached
+	var computed []directive.Computed
 	if f.Directives != nil {
 		walk := f.Directives.Walk(p.env(t, false))
 		reached, computed = walk.Includes, walk.Computed
@@ -60,9 +61,15 @@ func (p *planner) follow(t *Target, file string, idle bool) []included {
 			inside = append(inside, included{found, true})
 		}
 	}
+	expanded := map[directive.Computed]bool{}
 	for _, macro := range computed {
+		key := macro
+		if key.Line, key.Doubt = 0, 0; expanded[key] {
+			continue
+		}
+		expanded[key] = true
 		// Which of several definitions holds is not known, and most are for other platforms.
-		if headers := p.expand(t, macro); len(headers) == 1 && macro.Active != directive.False {
+		if headers := p.expand(macro); len(headers) == 1 && macro.Active != directive.False {
 			reached = append(reached, headers...)
 		} else {
 			for _, header := range headers {

@@ -70,10 +70,10 @@ func (p *planner) replacements(name string) []string {
 	return p.macros[name]
 }
 
-// expand returns the headers that an #include of a macro may name in a file of t.
-func (p *planner) expand(t *Target, computed directive.Reached) []directive.Reached {
-	values := []string{t.macros[computed.Path]}
-	if values[0] == "" {
+// expand returns the headers that an #include of a macro may name.
+func (p *planner) expand(computed directive.Computed) []directive.Reached {
+	values := []string{computed.Value}
+	if computed.Value == "" {
 		values = slices.Compact(slices.Sorted(slices.Values(p.replacements(computed.Path))))
 	}
 	var headers []directive.Reached

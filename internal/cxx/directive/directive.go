@@ -49,6 +49,12 @@ type Reached struct {
 	Doubt  int // if Active is Maybe, the line of the outermost condition that was not decided
 }
 
+// Computed is an #include of a macro, whose name is its Path.
+type Computed struct {
+	Reached
+	Value string // the macro's replacement, if that is known
+}
+
 // Span is a run of tokens, Tokens[From:To] of the lexed file, that no conditional interrupts.
 type Span struct {
 	From, To int
@@ -58,7 +64,7 @@ type Span struct {
 // Result is the outcome of a walk through a file's directives.
 type Result struct {
 	Includes []Reached
-	Computed []Reached // each #include of a macro, with the macro's name as its Path
+	Computed []Computed
 	Spans    []Span // cover the file; the last one ends at math.MaxInt32
 }
 
@@ -249,7 +255,7 @@ func (f *File) Walk(env Env) Result {
 			r.Includes = append(r.Includes, Reached{Include{s.name, s.angled, int(s.line)}, active, doubt})
 			continue
 		case computed:
-			r.Computed = append(r.Computed, Reached{Include{Path: s.name, Line: int(s.line)}, active, doubt})
+			r.Computed = append(r.Computed, Computed{Reached{Include{Path: s.name, Line: int(s.line)}, active, doubt}, lookup(s.name).Value})
 			continue
 		case define, undef:
 			if active == False {
