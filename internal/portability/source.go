@@ -109,14 +109,10 @@ func (s *source) environment(platform Platform) directive.Env {
 	}
 }
 
-func truthAt(spans []directive.Span, off int32) directive.Truth {
-	return spans[sort.Search(len(spans), func(i int) bool { return spans[i].To > int(off) })].Active
-}
-
 // live returns the platforms on which the text at an offset may be compiled.
 func (s *source) live(off int32) (where Platform) {
 	for _, platform := range [...]Platform{Windows, Linux} {
-		if truthAt(s.spans[platform], off) != directive.False {
+		if directive.TruthAt(s.spans[platform], int(off)) != directive.False {
 			where |= platform
 		}
 	}
@@ -125,7 +121,7 @@ func (s *source) live(off int32) (where Platform) {
 
 // exclusive reports whether some macro keeps two places from being compiled together, as #ifdef and #ifndef would.
 func exclusive(a, b site, platform Platform) bool {
-	if truthAt(a.file.spans[platform], a.at) == directive.True || truthAt(b.file.spans[platform], b.at) == directive.True {
+	if directive.TruthAt(a.file.spans[platform], int(a.at)) == directive.True || directive.TruthAt(b.file.spans[platform], int(b.at)) == directive.True {
 		return false
 	}
 	for _, name := range a.file.conditionNames(a.at) {
@@ -140,12 +136,12 @@ func exclusive(a, b site, platform Platform) bool {
 
 func (s site) liveIf(platform Platform, name string, value directive.Macro) bool {
 	env := s.file.environment(platform)
-	return directive.False != truthAt(s.file.conditions.Walk(func(asked string) directive.Macro {
+	return directive.False != directive.TruthAt(s.file.conditions.Walk(func(asked string) directive.Macro {
 		if asked == name {
 			return value
 		}
 		return env(asked)
-	}).Spans, s.at)
+	}).Spans, int(s.at))
 }
 
 // conditionNames returns the names in the nearest conditions before an offset.

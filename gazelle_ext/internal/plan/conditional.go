@@ -2,16 +2,11 @@ package plan
 
 import (
 	"slices"
-	"sort"
 	"sync"
 
 	"rules_cudaext/gazelle_ext/internal/source"
 	"rules_cudaext/internal/cxx/directive"
 )
-
-func activeAt(r directive.Result, at source.Place) directive.Truth {
-	return r.Spans[sort.Search(len(r.Spans), func(i int) bool { return at < r.Spans[i].To })].Active
-}
 
 // lastCompiled returns the index of the last of the places that the compiler may come to, or -1.
 // It has the macros of t, or if t is nil, those of the file's folder.
@@ -24,7 +19,7 @@ func (p *planner) lastCompiled(t *Target, f *source.File, places []source.Place)
 		return f.Directives.Walk(p.env(t, false))
 	})
 	for i, at := range slices.Backward(places) {
-		if at == source.Anywhere || activeAt(walk(), at) != directive.False {
+		if at == source.Anywhere || directive.TruthAt(walk().Spans, at) != directive.False {
 			return i
 		}
 	}

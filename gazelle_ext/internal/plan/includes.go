@@ -46,7 +46,8 @@ func (p *planner) follow(t *Target, file string, idle bool) []included {
 			possible = f.Directives.Walk(p.env(t, true)).Includes
 		}
 		if !idle && slices.ContainsFunc(f.Driver, func(i int) bool {
-			return activeAt(walk, i) == directive.True || activeAt(walk, i) == directive.Maybe && f.Type.Compiled()
+			active := directive.TruthAt(walk.Spans, i)
+			return active == directive.True || active == directive.Maybe && f.Type.Compiled()
 		}) {
 			t.addLabel(toolkitLabel("driver"))
 		}

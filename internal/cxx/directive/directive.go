@@ -8,6 +8,7 @@ package directive
 import (
 	"math"
 	"regexp"
+	"sort"
 	"strings"
 
 	"rules_cudaext/internal/cxx"
@@ -59,6 +60,11 @@ type Computed struct {
 type Span struct {
 	From, To int
 	Active   Truth
+}
+
+// TruthAt returns whether the preprocessor comes to a place, given the spans of a walk.
+func TruthAt(spans []Span, at int) Truth {
+	return spans[sort.Search(len(spans), func(i int) bool { return at < spans[i].To })].Active
 }
 
 // Result is the outcome of a walk through a file's directives.
